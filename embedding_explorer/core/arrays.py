@@ -1,0 +1,79 @@
+"""Array types and the few array helpers that several packages share."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view, so that values shared between threads and views cannot change."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where each run starts, and after them the total."""
+    result = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=result[1:])
+    return result
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each pair, joined."""
+    edges = offsets(lengths)
+    result = np.repeat(starts - edges[:-1], lengths)
+    result += np.arange(edges[-1])
+    return result
+
+
+def blocks(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def weighted_blocks(weights: Ints, size: int) -> list[slice]:
+    """Consecutive slices that each hold about `size` of weight, and at least one item."""
+    before = offsets(weights)[:-1] // size
+    edges = [*np.flatnonzero(np.diff(before, prepend=-1)).tolist(), len(weights)]
+    return [slice(*edges[index : index + 2]) for index in range(len(edges) - 1)]
+
+
+def count_ids(ids: Ints, size: int) -> Ints:
+    """`bincount` in blocks, as it would otherwise make an int64 copy of everything."""
+    total = np.zeros(size, np.int64)
+    for block in blocks(len(ids), 1 << 22):
+        total += np.bincount(ids[block], minlength=size)
+    return total
+
+
+def lengths_of(matrix: Floats) -> Floats:
+    """Each row's length, summed in float64 so that very large or small values survive."""
+    return np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
+
+
+def unit_rows(matrix: Floats) -> Floats:
+    """Rows scaled to length one, as float32. Zero and non-finite rows become zero."""
+    lengths = lengths_of(matrix)
+    usable = (lengths > 0) & np.isfinite(lengths)
+    result = np.zeros(matrix.shape, np.float32)
+    np.divide(matrix, lengths[:, None], out=result, where=usable[:, None], casting="same_kind")
+    return result
+
+
+def largest(scores: Floats, k: int) -> Ints:
+    """Positions of the `k` highest scores, best first; ties go to the earlier one. Skips −∞."""
+    k = min(k, len(scores))
+    if k <= 0:
+        return np.empty(0, np.int64)
+    # The k-th best of a sample is a floor for the k-th best of all, and spares a full partition.
+    sample = scores[:: max(1, int((len(scores) / k) ** 0.5))]
+    floor = np.partition(sample, -k)[-k]
+    candidates = np.flatnonzero(scores >= floor if floor > -np.inf else scores > floor)
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]

@@ -1,0 +1,68 @@
+"""Writing files so that a failure never damages what was there."""
+
+import contextlib
+import csv
+import io
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from embedding_explorer.core.errors import UserError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_destination(path: PathLike) -> None:
+    """Fail before a long job, not after it."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise UserError(f"{path} is a folder. Give the name of a file.")
+    if not target.parent.is_dir():
+        raise UserError(f"Cannot save {target.name}: the folder {target.parent} does not exist.")
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise UserError(f"Cannot save {target.name}: you may not write there.")
+
+
+@contextlib.contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Write beside `path`, and take its place only once every byte is on the disk."""
+    check_destination(path)
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(target)
+    except OSError as error:
+        kept = " The earlier file is unchanged." if target.exists() else ""
+        raise UserError(f"Cannot save {target.name}: {error.strerror or error}.{kept}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def spreadsheet_cell(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return value
+
+
+def table_text(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(map(spreadsheet_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = table_text([header]) + table_text(rows)
+    with atomic_write(path) as stream:
+        # Without the byte-order mark, Excel misreads anything but ASCII.
+        stream.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))

@@ -1,0 +1,76 @@
+"""The one object through which a long function reports, pauses, stops and is cancelled."""
+
+import threading
+import time
+from typing import Any
+
+from embedding_explorer.core.errors import Cancelled
+
+
+class Progress:
+    """Shared by a job and its watcher. The job writes; the watcher polls, from any thread.
+
+    `stop` asks the job to finish early and keep what it has. `cancel` throws the work away.
+    """
+
+    def __init__(self, *, wants_snapshots: bool = False) -> None:
+        self.wants_snapshots = wants_snapshots
+        self.label = ""
+        self.fraction: float | None = None
+        self.snapshot: Any = None  # the latest partial result
+        self.curve: list[tuple[float, float]] = []  # (epoch, loss) so far
+        self.stopping = False
+        self.cancelled = False
+        self._unpaused = threading.Event()
+        self._unpaused.set()
+        self._paused_at = 0.0
+        self._paused_seconds = 0.0
+        self._stage_began = self.clock()
+
+    def stage(self, label: str) -> None:
+        """Begin a step of the job. Its length is unknown until the first `report`."""
+        self.label, self.fraction, self._stage_began = label, None, self.clock()
+        self.check()
+
+    def report(self, fraction: float) -> None:
+        self.fraction = min(1.0, fraction)
+        self.check()
+
+    def check(self) -> None:
+        """Wait while paused, and raise `Cancelled` if cancelled."""
+        self._unpaused.wait()
+        if self.cancelled:
+            raise Cancelled
+
+    def clock(self) -> float:
+        """Seconds on a clock that stands still while the job is paused."""
+        return (self._paused_at if self.paused else time.perf_counter()) - self._paused_seconds
+
+    @property
+    def seconds_left(self) -> float | None:
+        fraction, spent = self.fraction, self.clock() - self._stage_began
+        if not fraction or spent < 0.3:
+            return None
+        return spent * (1 - fraction) / fraction
+
+    @property
+    def paused(self) -> bool:
+        return not self._unpaused.is_set()
+
+    def pause(self) -> None:
+        if not (self.paused or self.stopping or self.cancelled):
+            self._paused_at = time.perf_counter()
+            self._unpaused.clear()
+
+    def resume(self) -> None:
+        if self.paused:
+            self._paused_seconds += time.perf_counter() - self._paused_at
+            self._unpaused.set()
+
+    def stop(self) -> None:
+        self.stopping = True
+        self.resume()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.resume()
