@@ -1,0 +1,173 @@
+"""A corpus: documents, and token ids that lead back to their text."""
+
+import dataclasses
+import functools
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from embedding_explorer.core import limits
+from embedding_explorer.core.arrays import Bools, Ints, frozen
+from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.wording import counted
+from embedding_explorer.text import spelling
+from embedding_explorer.text.documents import Documents, Finding
+from embedding_explorer.text.options import TextOptions
+from embedding_explorer.text.passages import find_passages
+from embedding_explorer.text.tokens import Tokens, tokenise
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    name: str
+    source: Documents  # everything that was read, including what the options leave out
+    options: TextOptions
+    words: tuple[str, ...]  # by falling frequency
+    counts: Ints
+    tokens: Ints  # int32 positions in `words`
+    passage_starts: Ints  # each passage's first token, then the number of tokens
+    passage_lines: Ints  # each passage's first and last line in `source`
+    kept_documents: Bools
+    findings: tuple[Finding, ...]  # what was done to the text; `check_corpus` adds the diagnosis
+    paths: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name!r}: {self.describe()}>"
+
+    @classmethod
+    def from_texts(
+        cls, texts: Iterable[str], options: TextOptions | None = None, *, name: str = "Text"
+    ) -> "Corpus":
+        """One document for each text."""
+        if isinstance(texts, str):
+            raise UserError("from_texts takes a list of texts. For a single text, pass [text].")
+        return build_corpus(name, Documents.from_texts(texts), options or TextOptions(), Progress())
+
+    @property
+    def document_count(self) -> int:
+        return int(self.kept_documents.sum())
+
+    @property
+    def metadata(self) -> pl.DataFrame:
+        """One row for each document that was read. `kept_documents` marks those that are trained on."""
+        return self.source.metadata
+
+    @functools.cached_property
+    def passage_documents(self) -> Ints:
+        return np.searchsorted(self.source.starts, self.passage_lines[:, 0], side="right") - 1
+
+    @functools.cached_property
+    def index(self) -> dict[str, int]:
+        return {word: position for position, word in enumerate(self.words)}
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """The same for any two corpora that train alike."""
+        digest = hashlib.sha256("\n".join(self.words).encode())
+        digest.update(self.tokens.astype("<i4", copy=False).data)
+        digest.update(self.passage_starts.astype("<i8", copy=False).data)
+        return digest.hexdigest()
+
+    def describe(self) -> str:
+        return (
+            f"{counted(self.document_count, 'document')}, {counted(len(self.tokens), 'word')}, "
+            f"{len(self.words):,} distinct"
+        )
+
+    def commonest(self, k: int = 50) -> list[tuple[str, int]]:
+        return list(zip(self.words[:k], self.counts[:k].tolist(), strict=True))
+
+    def count(self, word: str) -> int:
+        """How often a typed word occurs, once spelt as the corpus spells it."""
+        found = (self.index.get(form) for form in spelling.spellings_of(word, self.options))
+        return next((int(self.counts[position]) for position in found if position is not None), 0)
+
+    def vocabulary_size(self, min_count: int) -> int:
+        return int(np.count_nonzero(self.counts >= min_count))
+
+    def passage_text(self, passage: int) -> str:
+        first, last = self.passage_lines[passage].tolist()
+        return "\n".join(self.source.lines[first : last + 1])
+
+    def passage_words(self, passage: int) -> list[str]:
+        start, stop = self.passage_starts[passage : passage + 2]
+        return [self.words[token] for token in self.tokens[start:stop]]
+
+    def with_options(self, options: TextOptions, progress: Progress | None = None) -> "Corpus":
+        """The same documents, prepared another way. Options about reading files do not apply."""
+        return build_corpus(self.name, self.source, options, progress or Progress(), self.paths)
+
+    def with_phrases(self, phrases: Iterable[Sequence[str]], progress: Progress | None = None) -> "Corpus":
+        """Join each run of words, such as ("new", "york"), into one. Replaces any earlier phrases."""
+        runs = tuple((phrase,) if isinstance(phrase, str) else tuple(phrase) for phrase in phrases)
+        return self.with_options(dataclasses.replace(self.options, phrases=runs), progress)
+
+    def require_words(self) -> None:
+        if len(self.tokens):
+            return
+        if len(self.source) and not self.document_count:
+            raise UserError("The filters leave no document in the corpus. Loosen or remove one.")
+        if len(self.passage_lines):
+            raise UserError("The corpus has text, but no words in it. Check the encoding and token options.")
+        raise UserError("The corpus is empty: there is no text in it.")
+
+
+def build_corpus(
+    name: str, documents: Documents, options: TextOptions, progress: Progress, paths: tuple[str, ...] = ()
+) -> Corpus:
+    progress.stage("Finding words")
+    size = int(documents.lines.str.len_bytes().cast(pl.Int64).sum())
+    limits.require_memory(1.5 * size, "Finding the words in this text", "Open a part of it.")
+    passages = find_passages(documents, options)
+    findings = [*documents.findings, *passages.findings]
+    tokens = tokenise(documents.lines.gather(passages.lines), passages.starts, options, progress)
+    tokens, counts = _edited(tokens, options, findings).by_frequency()
+    first_and_last = np.column_stack([passages.starts[:-1], passages.starts[1:] - 1])
+    return Corpus(
+        name,
+        documents,
+        options,
+        tuple(tokens.words.to_list()),
+        frozen(counts),
+        frozen(tokens.ids),
+        frozen(tokens.starts),
+        frozen(passages.lines[first_and_last]),
+        frozen(passages.kept_documents),
+        tuple(findings),
+        paths,
+    )
+
+
+def _edited(tokens: Tokens, options: TextOptions, findings: list[Finding]) -> Tokens:
+    """Apply replacements, phrases, the choice about numbers and stop words, in that order."""
+
+    def runs(texts: Iterable[str]) -> list[tuple[str, ...]]:
+        column = pl.Series(list(texts), dtype=pl.String)
+        return [tuple(words) for words in spelling.split_words(column, options).to_list()]
+
+    def drop(dropped: pl.Series, what: str) -> Tokens:
+        result = tokens.without(dropped.to_numpy())
+        lost = len(tokens.ids) - len(result.ids)
+        share = lost / max(1, len(tokens.ids))
+        findings.append(Finding("note", f"Left out {counted(lost, what)}, {share:.1%} of the tokens."))
+        return result
+
+    if options.replacements or options.phrases:
+        from embedding_explorer.text.rewriting import rewrite  # loads Numba
+
+        olds, news = (runs(pair[side] for pair in options.replacements) for side in (0, 1))
+        tokens = rewrite(tokens, dict(zip(olds, news, strict=True)))
+        phrases = runs(" ".join(phrase) for phrase in options.phrases)
+        tokens = rewrite(tokens, {phrase: ("_".join(phrase),) for phrase in phrases})
+    if options.numbers == "mask":
+        tokens = tokens.renamed(tokens.words.str.replace(spelling.IS_NUMBER, spelling.NUMBER))
+    elif options.numbers == "drop":
+        tokens = drop(tokens.words.str.contains(spelling.IS_NUMBER), "number")
+    if options.stop_words:
+        stop_words = [spelling.lower(spelling.mend(word)) for word in options.stop_words]
+        tokens = drop(tokens.words.str.to_lowercase().is_in(stop_words), "stop word")
+    return tokens

@@ -1,0 +1,80 @@
+"""The text of marked-up and laid-out documents, with a blank line between paragraphs."""
+
+import contextlib
+import io
+import re
+import threading
+from collections.abc import Iterator
+
+from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.sources import Source, open_zip
+from embedding_explorer.core.wording import counted
+from embedding_explorer.text.readers.tables import Note
+
+_BLOCKS = (
+    "address, article, aside, blockquote, br, caption, dd, div, dt, figcaption, footer, form, h1, h2, h3, "
+    "h4, h5, h6, header, hr, li, main, nav, ol, option, p, pre, section, table, td, th, title, tr, ul"
+)
+_BREAK = "\ue000"  # marks block edges while the source's own white space is collapsed
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe
+
+
+def html_text(markup: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(markup)
+    tree.strip_tags(["script", "style", "noscript", "template", "svg"])
+    for node in tree.css(_BLOCKS):
+        edge = " " if node.tag == "br" else _BREAK
+        node.insert_before(edge)
+        node.insert_after(edge)
+    paragraphs = (" ".join(part.split()) for part in (tree.body.text() if tree.body else "").split(_BREAK))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def markdown_text(markup: str) -> str:
+    from markdown_it import MarkdownIt
+
+    markup = re.sub(r"\A---\n(?:[\w -]+:.*\n)(?:.*\n)*?---\n", "", markup)  # front matter
+    return html_text(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markup))
+
+
+def word_text(source: Source) -> str:
+    import docx
+    from docx.oxml.ns import qn
+
+    with contextlib.ExitStack() as closing:
+        open_zip(source, closing)
+    try:
+        body = docx.Document(io.BytesIO(source.read())).element.body
+    except (KeyError, ValueError, SyntaxError, docx.opc.exceptions.OpcError) as error:
+        raise UserError(f"{source.name} is damaged, or is not a Word document.") from error
+    # Walking the runs also finds tables and tracked insertions, which `Document.paragraphs` misses.
+    paragraphs = (
+        "".join(
+            run.text for run in paragraph.iter(qn("w:r")) if next(run.iterancestors(qn("w:p"))) is paragraph
+        )
+        for paragraph in body.iter(qn("w:p"))
+    )
+    return "\n\n".join(filter(str.strip, paragraphs))
+
+
+def pdf_text(source: Source, note: Note) -> Iterator[str]:
+    import pypdfium2
+
+    data, pages = source.read(), []
+    with _PDFIUM:
+        try:
+            with pypdfium2.PdfDocument(data) as document:
+                for number, page in enumerate(document):
+                    source.on_read(number / len(document))
+                    pages.append(page.get_textpage().get_text_range())
+        except pypdfium2.PdfiumError as error:
+            raise UserError(f"{source.name} is damaged or locked with a password.") from error
+    blank = sum(not page.strip() for page in pages)
+    if blank == len(pages):
+        raise UserError(f"{source.name} has no text layer, so it is probably a scan. Run OCR on it first.")
+    if blank:
+        note(f"found no text on {counted(blank, 'page')} of {len(pages):,}")
+    # PDFium joins a word broken over two lines, and marks the place.
+    return (re.sub("[\x02\ufffe]", "-\n", page) + "\n" for page in pages)
