@@ -1,0 +1,1 @@
+"""Finished word vectors, and the questions that they answer."""
