@@ -15,9 +15,11 @@ from embedding_explorer.core.errors import UserError
 PathLike = str | os.PathLike[str]
 
 
-def check_destination(path: PathLike) -> None:
+def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
     """Fail before a long job, not after it."""
     target = Path(path).resolve()
+    if any(target == source.resolve() for source in inputs):
+        raise UserError(f"{target.name} is also the input, and would be overwritten. Choose another name.")
     if target.is_dir():
         raise UserError(f"{path} is a folder. Give the name of a file.")
     if not target.parent.is_dir():

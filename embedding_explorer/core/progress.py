@@ -19,6 +19,7 @@ class Progress:
         self.fraction: float | None = None
         self.snapshot: Any = None  # the latest partial result
         self.curve: list[tuple[float, float]] = []  # (epoch, loss) so far
+        self.can_stop = False  # whether there is yet anything for `stop` to keep
         self.stopping = False
         self.cancelled = False
         self._unpaused = threading.Event()
@@ -27,8 +28,9 @@ class Progress:
         self._paused_seconds = 0.0
         self._stage_began = self.clock()
 
-    def stage(self, label: str) -> None:
+    def stage(self, label: str, *, can_stop: bool = False) -> None:
         """Begin a step of the job. Its length is unknown until the first `report`."""
+        self.can_stop = can_stop
         self.label, self.fraction, self._stage_began = label, None, self.clock()
         self.check()
 

@@ -33,7 +33,9 @@ def visible(word: str) -> str:
         return word
     # Joiners are part of the spelling in Persian, Indic scripts and emoji.
     shown = (
-        char if (char.isprintable() and char != " ") or char in "\u200c\u200d" else f"\\u{ord(char):04x}"
+        char
+        if (char.isprintable() and (char != " " or word.strip())) or char in "\u200c\u200d"
+        else f"\\u{ord(char):04x}"
         for char in word
     )
     return "".join(shown) or "(empty)"

@@ -72,6 +72,12 @@ class Corpus:
         digest.update(self.passage_starts.astype("<i8", copy=False).data)
         return digest.hexdigest()
 
+    def prepared(self) -> "Corpus":
+        """Itself, checked for words and with its fingerprint worked out, so that later calls are instant."""
+        self.require_words()
+        _ = self.fingerprint
+        return self
+
     def describe(self) -> str:
         return (
             f"{counted(self.document_count, 'document')}, {counted(len(self.tokens), 'word')}, "
@@ -89,13 +95,16 @@ class Corpus:
     def vocabulary_size(self, min_count: int) -> int:
         return int(np.count_nonzero(self.counts >= min_count))
 
-    def passage_text(self, passage: int) -> str:
+    def passage_text(self, passage: int, most_characters: int | None = None) -> str:
         first, last = self.passage_lines[passage].tolist()
-        return "\n".join(self.source.lines[first : last + 1])
+        lines = self.source.lines[first : last + 1]
+        if most_characters is not None:
+            lines = lines.head(most_characters).str.head(most_characters)
+        return "\n".join(lines)[:most_characters]
 
-    def passage_words(self, passage: int) -> list[str]:
+    def passage_words(self, passage: int, most: int | None = None) -> list[str]:
         start, stop = self.passage_starts[passage : passage + 2]
-        return [self.words[token] for token in self.tokens[start:stop]]
+        return [self.words[token] for token in self.tokens[start:stop][:most]]
 
     def with_options(self, options: TextOptions, progress: Progress | None = None) -> "Corpus":
         """The same documents, prepared another way. Options about reading files do not apply."""

@@ -13,7 +13,7 @@ from embedding_explorer.text.documents import Documents
 from embedding_explorer.text.options import TextOptions
 
 SAMPLE_NAME = "State of the Union"
-SAMPLE_WORD = "war"
+SAMPLE_WORD = "education"
 SAMPLE_ANALOGY = ("he", "his", "she")
 
 

@@ -66,11 +66,10 @@ def tokenise(lines: pl.Series, starts: Ints, options: TextOptions, progress: Pro
         ids = chunks.explode(empty_as_null=False).cast(keep_alive.dtype).to_physical()
         return passages, chunks.list.len().to_numpy(), ids.to_numpy()
 
-    batches, done = [], 0
+    batches, expected = [], 1 + sizes.sum() / _BATCH_BYTES
     for batch in in_parallel(number_chunks, _batches(lines, starts, sizes, options)):
         batches.append(batch)
-        done += 1
-        progress.report(0.7 * done * _BATCH_BYTES / max(1, sizes.sum(), done * _BATCH_BYTES))
+        progress.report(0.7 * min(1, len(batches) / expected))
 
     chunks = categories.to_series().fill_null("")
     words, word_ids, word_counts = _words_in(chunks, options, progress)

@@ -1,6 +1,7 @@
 """Lists of words, as the app ships them and as users type them."""
 
 import re
+from collections.abc import Sequence
 
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.places import resource
@@ -15,6 +16,11 @@ def parse_words(text: str) -> tuple[str, ...]:
     """Words separated by white space, commas or semicolons. Double quotes keep several together."""
     found = re.findall(r'["“]([^"“”\n]+)["”]|([^\s,;]+)', text)
     return tuple(dict.fromkeys(inside or bare for inside, bare in found))
+
+
+def format_words(words: Sequence[str]) -> str:
+    """One a line, in a form that `parse_words` reads back."""
+    return "\n".join(f'"{word}"' if re.search(r"[\s,;]", word) else word for word in words)
 
 
 def parse_pairs(text: str) -> tuple[tuple[str, str], ...]:

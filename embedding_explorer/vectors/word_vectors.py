@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.wording import listed, quoted
 from embedding_explorer.text.options import TextOptions
 from embedding_explorer.text.spelling import lower, mend, spellings_of
+from embedding_explorer.text.word_lists import english_stop_words
 from embedding_explorer.vectors.expressions import parse_expression
 
 if TYPE_CHECKING:
@@ -153,7 +155,30 @@ class WordVectors:
         position = self.find(word)
         return self._spelt(word) if position is None else self.words[position]
 
-    def can_compose(self, word: str) -> bool:
+    def example_word(self) -> str:
+        """A frequent word with some meaning in it, to show first."""
+        dull = {*english_stop_words(), "said", "first"}
+        rows = np.flatnonzero(self.usable[:2000])
+        words = [self.words[row] for row in rows] or self.words
+        return next(
+            (word for word in words if len(word) > 3 and word.isalpha() and word.lower() not in dull),
+            words[0],
+        )
+
+    def starting_with(self, prefix: str, k: int) -> list[str]:
+        """The commonest words that begin with a lower-case prefix, an exact match first."""
+        rows = heapq.nsmallest(k, (row for form, row in self.folded_index.items() if form.startswith(prefix)))
+        exact = [self.folded_index[prefix]] if prefix in self.folded_index else []
+        return [self.words[row] for row in dict.fromkeys(exact + rows)][:k]
+
+    def rows_of(self, words: Sequence[str]) -> Ints:
+        """The rows of those of the typed words that are in the vocabulary."""
+        return np.array([row for word in words if (row := self.find(word)) is not None], np.int64)
+
+    def has_direction(self, word: str) -> bool:
+        """Whether the word has a usable vector, its own or a composed one."""
+        if (row := self.find(word)) is not None:
+            return bool(self.usable[row])
         return self.subwords is not None and self.subwords.compose(self._spelt(word)) is not None
 
     def is_composed(self, word: str) -> bool:

@@ -76,5 +76,5 @@ def pdf_text(source: Source, note: Note) -> Iterator[str]:
         raise UserError(f"{source.name} has no text layer, so it is probably a scan. Run OCR on it first.")
     if blank:
         note(f"found no text on {counted(blank, 'page')} of {len(pages):,}")
-    # PDFium joins a word broken over two lines, and marks the place.
-    return (re.sub("[\x02\ufffe]", "-\n", page) + "\n" for page in pages)
+    # PDFium joins the two lines of a broken word, with a mark of its own or with a space.
+    return (re.sub(r"[\x02\ufffe]|(?<=[^\W\d_])- (?=[^\W\d_])", "-\n", page) + "\n" for page in pages)

@@ -148,7 +148,7 @@ def _read_archive(source: Source, limit: int | None) -> tuple[ReadRows, bool]:
         ]
         if any(member.suffix == ".pkl" for member in members):
             raise _pickle_refusal(source.name)
-        if len(members) == 1 and not members[0].read(2) == b"PK":
+        if len(members) == 1 and members[0].read(2) != b"PK":
             return _read(members[0], limit)
         if members and all(member.suffix == ".npy" for member in members):
             return _read_npz(members, source.name, limit), True

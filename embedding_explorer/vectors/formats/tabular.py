@@ -79,14 +79,13 @@ def _checked(cells: pl.Series, values: pl.Series, name: str) -> pl.Series:
 def find_labels(path: Path) -> Path:
     """The file beside `path` that lists its words."""
     stem = re.sub(r"(?i)(\.(tsv|npy|txt|gz|bz2|xz))+$", "", path.name)
-    stems = [
-        f"{stem}{mark}{kind}" for kind in ("metadata", "meta", "words", "vocab", "labels") for mark in "_."
-    ]
-    for kind in ("metadata", "meta", "words", "vocab", "labels"):
+    kinds = ["metadata", "meta", "labels", "vocab", "words"][:: -1 if ".npy" in path.name.lower() else 1]
+    stems = [f"{stem}{mark}{kind}" for kind in kinds for mark in "_."]
+    for kind in kinds:
         stems.append(
             re.sub(r"(?i)(vectors?|vecs?|tensors?|embeddings?)(?!.*(vec|tensor|embedding))", kind, stem)
         )
-    stems += [stem, "metadata", "meta", "words", "vocab", "labels"]
+    stems += [stem, *kinds]
     endings = [
         f"{kind}{packing}" for kind in (".tsv", ".txt", ".vocab") for packing in ("", ".gz", ".bz2", ".xz")
     ]
