@@ -1,0 +1,1 @@
+"""The algorithms that learn word vectors from a corpus."""

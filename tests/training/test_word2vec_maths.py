@@ -1,0 +1,176 @@
+"""The kernels against plain NumPy statements of the maths."""
+
+import heapq
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import embedding_explorer as ee
+from embedding_explorer.training import word2vec_kernels as kernels
+from embedding_explorer.training import word2vec_tables as tables
+from embedding_explorer.training.contexts import context_probabilities
+from embedding_explorer.training.schedule import cut_into_spans
+from embedding_explorer.training.word2vec_run import Word2VecRun, scratch_for
+from tests.helpers import run_python
+
+COMBINATIONS = list(itertools.product(["skip-gram", "cbow"], ["negative", "hierarchical", "softmax"]))
+CONTEXT, CENTRE, NOISE = [3, 9, 5, 3], 7, [1, 12, 7, 1]  # with a repeat, and a draw equal to the target
+
+
+def stated_loss(inputs, outputs, net, settings):
+    def word_vector(word):
+        ngrams = (
+            net.ngram_rows[net.ngram_starts[word] : net.ngram_starts[word + 1]] if settings.subwords else []
+        )
+        return inputs[[word, *ngrams]].mean(axis=0)
+
+    def log_sigmoid(x):
+        return -np.logaddexp(0, -x)
+
+    hidden = np.array([word_vector(word) for word in CONTEXT])
+    scores = (hidden.mean(axis=0, keepdims=True) if settings.architecture == "cbow" else hidden) @ outputs.T
+    if settings.loss == "softmax":
+        return (np.log(np.exp(scores).sum(axis=1)) - scores[:, CENTRE]).sum()
+    if settings.loss == "negative":
+        return (
+            -log_sigmoid(scores[:, CENTRE]).sum()
+            - log_sigmoid(-scores[:, [word for word in NOISE if word != CENTRE]]).sum()
+        )
+    nodes, branches = np.divmod(net.path_steps[net.path_starts[CENTRE] : net.path_starts[CENTRE + 1]], 2)
+    return -log_sigmoid(scores[:, nodes] * (1 - 2 * branches)).sum()
+
+
+def numerical_gradient(loss, matrix):
+    gradient = np.zeros_like(matrix)
+    for place in np.ndindex(matrix.shape):
+        nudge = np.zeros_like(matrix)
+        nudge[place] = 1e-5
+        gradient[place] = (loss(matrix + nudge) - loss(matrix - nudge)) / 2e-5
+    return gradient
+
+
+def check_one_step(architecture, loss, dim, subwords=False):
+    corpus = ee.Corpus.from_texts(
+        [" ".join(f"{letter}{letter} " * (20 - at) for at, letter in enumerate("abcdefghijklmnopqr"))]
+    )
+    settings = ee.Word2Vec(
+        architecture=architecture, loss=loss, dim=dim, window=2, negative=4, subwords=subwords
+    ).fitted(corpus)
+    net, random, rate = Word2VecRun(corpus, settings, None).net, np.random.default_rng(0), 0.1
+    for rows in (net.inputs, net.outputs):
+        rows.data[:, :dim] = random.normal(size=(len(rows.data), dim)) / dim**0.25
+    inputs, outputs = (rows.data[:, :dim].astype(np.float64) for rows in (net.inputs, net.outputs))
+
+    reach = np.array([0, 0, 2, 0, 0], np.int32)
+    batch = kernels.Batch(
+        np.array([*CONTEXT[:2], CENTRE, *CONTEXT[2:]], np.int32), reach, reach, np.array(NOISE * 6, np.int32)
+    )
+    measured, predictions = kernels.learn(net, batch, 5, scratch_for(net, 0), rate, 1)
+
+    assert measured == pytest.approx(stated_loss(inputs, outputs, net, settings), rel=1e-4)
+    assert predictions == (1 if architecture == "cbow" else 4)
+    # Each row in a mean takes the mean's whole gradient, as in word2vec and fastText. Here a word has 3 n-grams.
+    undivided = (4 if architecture == "cbow" else 1) * (4 if subwords else 1)
+    input_gradient = numerical_gradient(lambda nudged: stated_loss(nudged, outputs, net, settings), inputs)
+    output_gradient = numerical_gradient(lambda nudged: stated_loss(inputs, nudged, net, settings), outputs)
+    np.testing.assert_allclose(
+        net.inputs.data[:, :dim], inputs - rate * undivided * input_gradient, atol=2e-5
+    )
+    np.testing.assert_allclose(net.outputs.data[:, :dim], outputs - rate * output_gradient, atol=2e-5)
+    assert not net.inputs.data[:, dim:].any() and not net.outputs.data[:, dim:].any()
+
+
+@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize(("architecture", "loss"), COMBINATIONS)
+def test_a_step_follows_the_gradient(architecture, loss, subwords):
+    check_one_step(architecture, loss, 10, subwords)
+
+
+def test_other_widths_cached_by_another_process_do_not_get_mixed_up():
+    check_one_step("skip-gram", "negative", 10)
+    code = "import sys; from tests.training.test_word2vec_maths import check_one_step as check\n"
+    code += "for dim in sys.argv[1:]: check('skip-gram', 'negative', int(dim))"
+    for dims in ([50], [300, 50, 10]):
+        result = run_python(code, *dims)
+        assert result.returncode == 0, result.stderr
+
+
+def test_a_processor_without_wide_vectors_gets_the_same_maths():
+    code = "from tests.training.test_word2vec_maths import *\nfor each in COMBINATIONS: check_one_step(*each, 20)"
+    result = run_python(code, NUMBA_CPU_NAME="generic")
+    assert result.returncode == 0, result.stderr
+
+
+def pairs_trained(tokens, starts, longest_span, keep, window):
+    spans = cut_into_spans(starts, longest_span)
+    batch = kernels.Batch(*np.empty((4, len(tokens) + 2 * window * len(spans) + 1), np.int32))
+    count = kernels.gather(tokens, starts, spans, (keep * tables.CERTAIN).astype(np.int32), window, 5, batch)
+    return Counter(
+        (int(batch.words[at]), int(batch.words[other]))
+        for at in range(count)
+        for other in range(at - batch.before[at], at + batch.after[at] + 1)
+        if other != at
+    )
+
+
+def test_a_long_line_trains_whole_however_it_is_cut():
+    tokens, starts = np.arange(20_000, dtype=np.int32), np.array([0, 20_000])
+    everything = pairs_trained(tokens, starts, 1000, np.ones(20_000), 1)
+    assert everything == Counter(pair for at in range(19_999) for pair in ((at, at + 1), (at + 1, at)))
+    half = np.full(20_000, 0.5)
+    assert pairs_trained(tokens, starts, 7, half, 5) == pairs_trained(tokens, starts, 20_000, half, 5)
+
+
+def test_windows_are_dynamic_and_stop_at_a_passage_end():
+    pairs = pairs_trained(
+        np.arange(40_000, dtype=np.int32), np.arange(0, 40_001, 1000), 300, np.ones(40_000), 4
+    )
+    assert all(centre // 1000 == other // 1000 for centre, other in pairs)
+    by_distance = np.bincount([abs(centre - other) for centre, other in pairs]) / 80_000
+    np.testing.assert_allclose(by_distance, [0, 1, 0.75, 0.5, 0.25], atol=0.01)
+
+
+def test_subsampling_keeps_the_stated_share():
+    tokens = np.tile(np.arange(3, dtype=np.int32), 30_000)
+    centres = Counter()
+    for (centre, _), count in pairs_trained(
+        tokens, np.array([0, len(tokens)]), 1000, np.array([1, 0.3, 0]), 1
+    ).items():
+        centres[centre] += count / 60_000
+    assert centres == pytest.approx({0: 1, 1: 0.3}, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "counts", [[5, 5], [9, 1], [1000, 400, 400, 30, 7, 7, 7, 1], 100_000 // np.arange(1, 300)]
+)
+def test_negative_samples_follow_the_counts_to_the_three_quarters(counts):
+    counts, noise = np.array(counts), np.empty(1_000_000, np.int32)
+    kernels.draw_noise(tables.alias_table(counts), 1, noise)
+    np.testing.assert_allclose(
+        np.bincount(noise) / len(noise), counts**0.75 / (counts**0.75).sum(), atol=0.0015
+    )
+
+
+@pytest.mark.parametrize("counts", [[3, 1], [4, 4, 4, 4, 4], 10_000 // np.arange(1, 200)])
+def test_huffman_codes_are_as_short_as_possible(counts):
+    heap, least = sorted(counts), 0
+    while len(heap) > 1:
+        least += (merged := heapq.heappop(heap) + heapq.heappop(heap))
+        heapq.heappush(heap, merged)
+    starts, steps = tables.huffman_paths(np.array(counts))
+    assert np.diff(starts) @ counts == least
+    assert len({tuple(steps[a:b] % 2) for a, b in itertools.pairwise(starts)}) == len(counts)
+    assert set(steps[starts[:-1]] // 2) == {0} and steps.max() // 2 == len(counts) - 2
+
+
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
+def test_predicted_contexts_approach_the_true_ones(loss):
+    corpus = ee.Corpus.from_texts(["sun hot"] * 300 + ["sun bright"] * 100 + ["ice cold", "ice hard"] * 200)
+    model = ee.train(corpus, ee.Word2Vec(loss=loss, dim=16, sample=0, epochs=30))
+    predicted = dict(zip(model.vectors.words, context_probabilities(model, "sun"), strict=True))
+    # Negative sampling skips a draw equal to the target, which among six words favours the likeliest.
+    error = 0.2 if loss == "negative" else 0.05
+    assert (predicted["hot"], predicted["bright"]) == pytest.approx((0.75, 0.25), abs=error)
+    assert ee.predicted_contexts(model, "sun", 1)[0].word == "hot"
