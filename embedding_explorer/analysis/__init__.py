@@ -1,0 +1,1 @@
+"""Maps, scores and other things computed from finished vectors."""

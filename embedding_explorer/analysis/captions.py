@@ -1,0 +1,29 @@
+"""A model and its map in words, for lists and captions."""
+
+from embedding_explorer.analysis.layout import METHODS, Layout
+from embedding_explorer.core.wording import counted, short_count
+from embedding_explorer.training.catalogue import settings_of
+from embedding_explorer.vectors.model import Model
+
+
+def describe_settings(model: Model) -> str:
+    settings = settings_of(model)
+    return (
+        settings.summary(model.record.epochs_done or None)
+        if settings
+        else counted(model.vectors.dim, "dimension")
+    )
+
+
+def describe_model(model: Model) -> str:
+    record, settings = model.record, settings_of(model)
+    if settings is None:
+        return f"Vectors from {record.source}: {describe_settings(model)}."
+    return f"{settings.title}, trained on {record.source} ({short_count(record.tokens)} words): {describe_settings(model)}."
+
+
+def describe_map(model: Model, layout: Layout, shown: int, kept: float | None) -> str:
+    """`shown` is how many of the layout's words the figure has."""
+    seed = "" if layout.method == "pca" else f", seed {layout.seed}"
+    honesty = "" if kept is None else f" On average it keeps {kept:.0%} of a word's ten nearest neighbours."
+    return f"{METHODS[layout.method]} map of {shown:,} of {counted(len(model.vectors), 'word')}{seed}.{honesty} {describe_model(model)}"
