@@ -1,0 +1,74 @@
+"""The public names, which `embedding_explorer` re-exports, and opening a model of any kind."""
+
+from pathlib import Path
+
+from embedding_explorer.analysis.axes import make_axis, positions_on, relation, similarities
+from embedding_explorer.analysis.distortion import neighbours_kept
+from embedding_explorer.analysis.evaluation import evaluate
+from embedding_explorer.analysis.layout import Layout, lay_out, layout
+from embedding_explorer.analysis.test_sets import builtin_analogies, parse_test_set, read_test_set
+from embedding_explorer.core.downloads import DOWNLOADS, fetch
+from embedding_explorer.core.errors import Cancelled, UserError
+from embedding_explorer.core.files import PathLike
+from embedding_explorer.core.progress import Progress
+from embedding_explorer.text.check import check_corpus
+from embedding_explorer.text.corpus import Corpus
+from embedding_explorer.text.dates import parse_dates
+from embedding_explorer.text.metadata import groups
+from embedding_explorer.text.options import RowFilter, TextOptions
+from embedding_explorer.text.phrases import find_phrases
+from embedding_explorer.text.reading import read_corpus
+from embedding_explorer.text.sample import sample_corpus
+from embedding_explorer.text.word_lists import english_stop_words
+from embedding_explorer.training.algorithm import Diverged, train
+from embedding_explorer.training.baselines import Counts, OneHot
+from embedding_explorer.training.catalogue import ALGORITHMS, train_more
+from embedding_explorer.training.contexts import cooccurrence_row, predicted_contexts
+from embedding_explorer.training.glove import GloVe
+from embedding_explorer.training.word2vec import Word2Vec
+from embedding_explorer.vectors.formats.reading import read_vectors
+from embedding_explorer.vectors.formats.writing import write_vectors
+from embedding_explorer.vectors.model import Model, Record
+from embedding_explorer.vectors.starter import starter_model
+from embedding_explorer.vectors.word_vectors import Neighbour, UnknownWord, WordVectors
+from embedding_explorer.workspace.opening import is_workspace, open_workspace
+from embedding_explorer.workspace.saving import save_workspace
+from embedding_explorer.workspace.workspace import SUFFIX, Entry, Workspace
+
+__all__ = [
+    "ALGORITHMS", "DOWNLOADS", "Cancelled", "Corpus", "Counts", "Diverged", "Entry", "GloVe", "Layout", "Model",
+    "Neighbour", "OneHot", "Progress", "Record", "RowFilter", "TextOptions", "UnknownWord", "UserError", "Word2Vec",
+    "WordVectors", "Workspace", "builtin_analogies", "check_corpus", "cooccurrence_row", "english_stop_words",
+    "evaluate", "fetch", "find_phrases", "groups", "lay_out", "layout", "make_axis", "neighbours_kept",
+    "open_model", "open_workspace", "parse_dates", "parse_test_set", "positions_on", "predicted_contexts",
+    "read_corpus", "read_test_set", "read_vectors", "relation", "sample_corpus", "save_model", "save_workspace",
+    "similarities", "starter_model", "train", "train_more", "write_vectors",
+]  # fmt: skip
+
+
+def open_model(
+    path: PathLike,
+    *,
+    name: str | None = None,
+    limit: int | None = None,
+    labels: PathLike | None = None,
+    with_text: bool = False,
+    progress: Progress | None = None,
+) -> Entry:
+    """A vector file, or one model of a workspace: the one called `name`, or else the current one."""
+    if is_workspace(path):
+        if limit is not None:
+            raise UserError("A workspace opens whole. Only a vector file can be cut to its first words.")
+        return open_workspace(path, progress, with_text=with_text).entry(name)
+    vectors = read_vectors(path, limit=limit, labels=labels, progress=progress)
+    return Entry(Path(path).name, Model(vectors, Record(source=Path(path).name)))
+
+
+def save_model(
+    entry: Entry, path: PathLike, *, format: str | None = None, progress: Progress | None = None
+) -> list[str]:
+    """A workspace if `path` ends in `.eex`, and otherwise a vector file. Returns notices."""
+    if Path(path).suffix.lower() != SUFFIX:
+        return write_vectors(entry.model.vectors, path, format=format, progress=progress)
+    save_workspace(Workspace((entry,), (entry.corpus,) if entry.corpus else ()), path, progress)
+    return []

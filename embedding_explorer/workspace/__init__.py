@@ -1,0 +1,1 @@
+"""Saving and opening a user's work."""

@@ -1,0 +1,67 @@
+"""Everything that a user has made, as one value."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from embedding_explorer.analysis.layout import Layout
+from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.wording import listed, quoted
+from embedding_explorer.text.corpus import Corpus
+from embedding_explorer.vectors.model import Model
+
+SUFFIX = ".eex"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A model in a workspace."""
+
+    name: str
+    model: Model
+    corpus: Corpus | None = None
+    layouts: tuple[Layout, ...] = ()
+
+    def without_text(self) -> "Entry":
+        """With no text, metadata or paths, and no word from outside the vocabulary."""
+        vectors = self.model.vectors
+        revealing: dict[str, Any] = dict.fromkeys(
+            ("text_columns", "filters", "replacements", "phrases", "stop_words"), ()
+        )
+        options = vectors.options and dataclasses.replace(vectors.options, metadata_file=None, **revealing)
+        return Entry(
+            self.name, dataclasses.replace(self.model, vectors=vectors.respelt(options)), None, self.layouts
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    models: tuple[Entry, ...] = ()
+    corpora: tuple[Corpus, ...] = ()  # besides those of the models
+    current_model: int = -1
+    word_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    test_sets: Mapping[str, str] = field(default_factory=dict)  # the user's own, as typed
+    view: Mapping[str, Any] = field(default_factory=dict)  # the window's state, as JSON
+
+    def all_corpora(self) -> list[Corpus]:
+        return list(dict.fromkeys([*self.corpora, *(entry.corpus for entry in self.models if entry.corpus)]))
+
+    def entry(self, name: str | None = None) -> Entry:
+        """The model called `name`, or else the one that was current."""
+        if not self.models:
+            raise UserError("This workspace holds no model. Open it in the window and train one.")
+        if name is None:
+            return self.models[self.current_model]
+        for entry in self.models:
+            if entry.name == name:
+                return entry
+        raise UserError(
+            f"There is no model {quoted(name)}. There are {listed([e.name for e in self.models])}."
+        )
+
+    def without_text(self) -> "Workspace":
+        """For sharing: the models, maps and lists, but none of the text."""
+        return dataclasses.replace(
+            self, models=tuple(entry.without_text() for entry in self.models), corpora=()
+        )
