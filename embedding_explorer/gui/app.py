@@ -1,0 +1,59 @@
+"""Starting the window."""
+
+import gc
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from embedding_explorer.gui.warm_up import prepare_everything
+from embedding_explorer.gui.window import TITLE, MainWindow
+
+
+def start() -> MainWindow:
+    """Show the window. The caller runs Qt's event loop."""
+    app = QApplication.instance() or QApplication(["embedding-explorer"])
+    QApplication.setApplicationName(TITLE)
+    QApplication.setStyle("Fusion")
+    # Painting a frame takes the GIL many times, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0005)
+    window = MainWindow()
+    if screen := window.screen():
+        window.resize(window.size().boundedTo(screen.availableSize()))
+    window.show()
+
+    # A collection on a worker could destroy Qt objects there, so they all run on this thread.
+    gc.disable()
+    collector = QTimer(app, interval=1000)
+    collector.timeout.connect(_collect)
+    collector.start()
+    QTimer.singleShot(100, window, lambda: window.session.jobs.start("warm up", prepare_everything))
+    return window
+
+
+def _collect() -> None:
+    # Only the young generations: a full pass over everything that Numba loads would stall the window.
+    gc.collect(1)
+
+
+def run(paths: Sequence[Path]) -> None:
+    window = start()
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(error)
+        window.banner.tell(
+            f"Something went wrong inside the app ({error!r}). Your work is still here.", problem=True
+        )
+
+    sys.excepthook = report
+    window.opener.open(paths)
+    code = QApplication.exec()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    # Everything is saved by now. A worker in the middle of compiling would only delay the exit.
+    os._exit(code)

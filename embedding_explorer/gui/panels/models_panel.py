@@ -1,0 +1,117 @@
+"""The workspace's models: switching between them, and what can be done with one."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from embedding_explorer.analysis.captions import describe_model
+from embedding_explorer.core.wording import counted, duration, quoted
+from embedding_explorer.gui.dialogs import asking
+from embedding_explorer.gui.session import Session
+from embedding_explorer.gui.trainer import Trainer
+from embedding_explorer.gui.widgets.parts import (
+    STRETCH,
+    Action,
+    column,
+    heading,
+    label,
+    row,
+    show_menu,
+    tool,
+    tooltip,
+)
+from embedding_explorer.vectors.formats.writing import FORMATS, write_vectors
+
+
+class ModelsPanel(QWidget):
+    def __init__(self, session: Session, trainer: Trainer) -> None:
+        super().__init__()
+        self._session, self._trainer = session, trainer
+        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.list.setAccessibleName("Models")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.details = label(kind="small")
+        self.menu_button = tool(
+            "more",
+            "Rename, train more, export or remove",
+            lambda: show_menu(self, self.menu_button, self.commands()),
+        )
+        self.setLayout(
+            column(row(heading("Models"), STRETCH, self.menu_button), self.list, self.details, spacing=3)
+        )
+        self.list.currentRowChanged.connect(self._choose)
+        self.list.customContextMenuRequested.connect(
+            lambda at: show_menu(self, self.list.mapToGlobal(at), self.commands())
+        )
+        for signal in (session.models_changed, session.model_changed, trainer.changed):
+            signal.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        self.hide()
+
+    def commands(self) -> list[tuple[str, Action]]:
+        return [
+            ("Rename…", self.rename),
+            ("Train more…", self.train_more),
+            ("Export vectors…", self.export),
+            ("Remove", self.remove),
+        ]
+
+    def _refresh(self) -> None:
+        session, entry = self._session, self._session.entry
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for each in session.entries:
+                QListWidgetItem(each.name, self.list).setToolTip(
+                    tooltip(f"{each.name}. {describe_model(each.model)}")
+                )
+            if self._trainer.progress:
+                self.list.addItem(f"Training: {self._trainer.name}")
+            self.list.setCurrentRow(session.entries.index(entry) if entry else self.list.count() - 1)
+        self.list.setFixedHeight(2 + max(0, self.list.sizeHintForRow(0)) * min(8, self.list.count()))
+        self.setVisible(self.list.count() > 0)
+        self.menu_button.setEnabled(entry is not None)
+        self.details.setVisible(entry is not None)
+        if entry:
+            record = entry.model.record
+            time = f", trained in {duration(record.seconds)}" if record.algorithm else ""
+            self.details.setText(
+                f"{counted(len(entry.model.vectors), 'word')}, {counted(entry.model.vectors.dim, 'dimension')}{time}"
+            )
+
+    def _choose(self, number: int) -> None:
+        if 0 <= number < len(self._session.entries):
+            self._session.choose_model(self._session.entries[number].model)
+        elif self._trainer.progress:
+            self._session.watch_training()
+
+    def rename(self) -> None:
+        if (entry := self._session.entry) and (
+            name := asking.text(self, "Rename", "Name of the model", entry.name)
+        ):
+            self._session.rename_model(entry.model, name)
+
+    def train_more(self) -> None:
+        if self._trainer.progress:
+            self._session.notice.emit("One model trains at a time. Wait for this run, or stop it.")
+        elif (entry := self._session.entry) and (
+            epochs := asking.number(self, "Train more", "More epochs", 5, 1, 100_000)
+        ):
+            self._trainer.train_more(entry, epochs)
+
+    def export(self) -> None:
+        session, keys = self._session, {title: key for key, (title, _) in FORMATS.items()}
+        if (entry := session.entry) and (
+            chosen := asking.file_and_kind_to_save(self, "Export vectors", entry.name, dict(FORMATS.values()))
+        ):
+            path, vectors = chosen[0], entry.model.vectors
+            session.jobs.start(
+                f"save {path}",
+                lambda progress: write_vectors(vectors, path, format=keys[chosen[1]], progress=progress),
+                lambda notices: session.notice.emit(" ".join([f"Saved {path.name}.", *notices])),
+                shown=True,
+            )
+
+    def remove(self) -> None:
+        if (entry := self._session.entry) and asking.choose(
+            self, f"Remove {quoted(entry.name)} from this workspace?", ["Remove"]
+        ):
+            self._session.remove_model(entry.model)

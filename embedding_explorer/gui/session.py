@@ -1,0 +1,192 @@
+"""The window's state: one workspace, one current model and one selection, which every view follows."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from embedding_explorer.analysis.layout import Layout
+from embedding_explorer.gui.jobs import Jobs
+from embedding_explorer.text.corpus import Corpus
+from embedding_explorer.text.metadata import unused_name
+from embedding_explorer.vectors.model import Model
+from embedding_explorer.vectors.word_vectors import WordVectors
+from embedding_explorer.workspace.workspace import Entry, Workspace
+
+
+class Session(QObject):
+    corpus_changed = Signal()
+    models_changed = Signal()  # the list
+    model_changed = Signal()  # which one is current, or whether training is on show
+    live_began = Signal()
+    live_changed = Signal()  # a newer snapshot of the model in training
+    word_changed = Signal()
+    word_sought = Signal()  # the user asked to be taken to the selected word
+    lists_changed = Signal()
+    unsaved_changed = Signal()
+    notice = Signal(str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.corpora: list[Corpus] = []
+        self.corpus: Corpus | None = None
+        self.entries: list[Entry] = []
+        self.model: Model | None = None
+        self.live: WordVectors | None = None
+        self.watching = False  # whether the views show `live` in place of `model`
+        self.word: str | None = None
+        self.word_lists: dict[str, tuple[str, ...]] = {}
+        self.test_sets: dict[str, str] = {}
+        self.edits = 0  # counts changes that would be lost without a save
+        self._saved_edits = 0
+        self._visited: list[str] = []
+        self._place = -1
+
+    @property
+    def entry(self) -> Entry | None:
+        """The current model's entry, unless training is on show."""
+        return None if self.watching else self.entry_of(self.model)
+
+    @property
+    def vectors(self) -> WordVectors | None:
+        return self.live if self.watching else self.model.vectors if self.model else None
+
+    @property
+    def unsaved(self) -> bool:
+        return self.edits != self._saved_edits
+
+    def entry_of(self, model: Model | None) -> Entry | None:
+        return next((entry for entry in self.entries if entry.model is model), None)
+
+    def touch(self) -> None:
+        self.edits += 1
+        self.unsaved_changed.emit()
+
+    def mark_saved(self, edits: int) -> None:
+        self._saved_edits = edits
+        self.unsaved_changed.emit()
+
+    def add_corpus(self, corpus: Corpus, replacing: Corpus | None = None) -> None:
+        self.corpora = [*(each for each in self.corpora if each is not replacing), corpus]
+        # A recovered or shared model finds its text again when the same text is opened.
+        self.entries = [
+            dataclasses.replace(entry, corpus=corpus)
+            if entry.corpus is None and entry.model.record.corpus_fingerprint == corpus.fingerprint
+            else entry
+            for entry in self.entries
+        ]
+        self.choose_corpus(corpus)
+
+    def choose_corpus(self, corpus: Corpus | None) -> None:
+        self.corpus = corpus
+        self.corpus_changed.emit()
+
+    def remove_corpus(self, corpus: Corpus) -> None:
+        self.corpora.remove(corpus)
+        self.choose_corpus(self.corpora[-1] if self.corpora else None)
+
+    def add_model(self, entry: Entry, *, show: bool = True) -> Entry:
+        entry = dataclasses.replace(entry, name=unused_name(entry.name, [each.name for each in self.entries]))
+        self.entries.append(entry)
+        self.models_changed.emit()
+        if show:
+            self.choose_model(entry.model)
+        return entry
+
+    def choose_model(self, model: Model | None) -> None:
+        self.model, self.watching = model, False
+        self.model_changed.emit()
+
+    def watch_training(self) -> None:
+        self.watching = True
+        self.model_changed.emit()
+
+    def show_live(self, vectors: WordVectors | None) -> None:
+        first, self.live = self.live is None, vectors
+        if self.watching and vectors is not None:
+            if first:
+                self.live_began.emit()
+            self.live_changed.emit()
+
+    def rename_model(self, model: Model, name: str) -> None:
+        self._change(
+            model, name=unused_name(name, [entry.name for entry in self.entries if entry.model is not model])
+        )
+        self.touch()
+        self.models_changed.emit()
+
+    def remove_model(self, model: Model) -> None:
+        self.entries = [entry for entry in self.entries if entry.model is not model]
+        self.touch()
+        if self.model is model:
+            self.model = self.entries[-1].model if self.entries else None
+            self.model_changed.emit()
+        self.models_changed.emit()
+
+    def keep_layout(self, model: Model, layout: Layout) -> None:
+        if entry := self.entry_of(model):
+            others = (old for old in entry.layouts if (old.method, old.seed) != (layout.method, layout.seed))
+            self._change(model, layouts=(*others, layout))
+
+    def _change(self, model: Model, **changes: Any) -> None:
+        self.entries = [
+            dataclasses.replace(entry, **changes) if entry.model is model else entry for entry in self.entries
+        ]
+
+    def set_list(self, name: str, words: Sequence[str]) -> None:
+        """An empty list is deleted."""
+        self.word_lists = {key: kept for key, kept in {**self.word_lists, name: tuple(words)}.items() if kept}
+        self.touch()
+        self.lists_changed.emit()
+
+    def select(self, word: str, *, seek: bool = False) -> None:
+        """The word need not be known: the views then say why not."""
+        if self.vectors is not None and self.vectors.has_direction(word):
+            word = self.vectors.resolve(word)
+        if word != self.word:
+            self._visited[self._place + 1 :] = [word]
+            self.step(1)
+        if seek:
+            self.word_sought.emit()
+
+    def can_step(self, by: int) -> bool:
+        return 0 <= self._place + by < len(self._visited)
+
+    def step(self, by: int) -> None:
+        """Go back (−1) or forward (1) through the words visited."""
+        if self.can_step(by):
+            self._place += by
+            self.word = self._visited[self._place]
+            self.word_changed.emit()
+
+    def workspace(self, view: dict[str, Any]) -> Workspace:
+        current = next((at for at, entry in enumerate(self.entries) if entry.model is self.model), -1)
+        view = {**view, "word": self.word, "corpus": self.corpora.index(self.corpus) if self.corpus else None}
+        return Workspace(
+            tuple(self.entries),
+            tuple(self.corpora),
+            current,
+            dict(self.word_lists),
+            dict(self.test_sets),
+            view,
+        )
+
+    def load(self, workspace: Workspace) -> None:
+        self.entries, self.corpora = list(workspace.models), list(workspace.corpora)
+        self.word_lists, self.test_sets = dict(workspace.word_lists), dict(workspace.test_sets)
+        word, corpus = workspace.view.get("word"), workspace.view.get("corpus")
+        self.word = word if isinstance(word, str) else None
+        self._visited, self._place = ([self.word], 0) if self.word else ([], -1)
+        self.model, self.live, self.watching = workspace.entry().model if self.entries else None, None, False
+        self.corpus = dict(enumerate(self.corpora)).get(corpus if isinstance(corpus, int) else 0)
+        for signal in (
+            self.corpus_changed,
+            self.lists_changed,
+            self.models_changed,
+            self.model_changed,
+            self.word_changed,
+        ):
+            signal.emit()
+        self.mark_saved(self.edits)

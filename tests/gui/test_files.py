@@ -1,0 +1,190 @@
+import dataclasses
+import gzip
+import hashlib
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+import embedding_explorer as ee
+from embedding_explorer.gui import opener
+from embedding_explorer.workspace import autosave
+from tests.helpers import clustered_vectors
+from tests.workspace.test_workspace import VERSION_1
+
+
+def test_preparing_a_table_with_a_live_preview(user, tmp_path):
+    (tmp_path / "rows.csv").write_text(
+        "year,title,body\n1899,Old <b>News</b>,The cat sat on 12 mats\n1950,New News,The dog ran far away"
+    )
+    user.drop(tmp_path / "rows.csv")
+    user.click(user.window.corpus_panel.prepare_button)
+    dialog, form = user.dialog, user.dialog.form
+    assert (
+        "the · cat · sat · on · 12 · mats" in dialog.preview.toPlainText()
+        and "little text" in dialog.check.toPlainText()
+    )
+
+    form.columns.item(1).setCheckState(Qt.CheckState.Checked)
+    user.click(form.switches.inputs["keep_case"], QPoint(8, 8))
+    user.pick(form.switches.inputs["numbers"], "Leave out")
+    assert (
+        "Old <b>News</b>" in dialog.preview.toPlainText()
+        and "The · cat · sat · on · mats" in dialog.preview.toPlainText()
+    )
+    user.type(form.pattern, "(")
+    assert "not valid" in dialog.problem.plain and not dialog.apply_button.isEnabled()
+    user.type(form.pattern, "")
+    form.add_filter(ee.RowFilter("year", ">=", ""))
+    user.type(form.filters[0].value, "1900")
+    user.click(dialog.apply_button)
+    (corpus,) = user.session.corpora
+    assert corpus.document_count == 1 and corpus.count("News") == 1
+
+
+def test_phrases_can_be_vetoed_and_added(user):
+    user.command("Paste text…")
+    user.dialog.text.setPlainText(
+        "\n".join(f"in new york w{n} and hong kong by the bank of england" for n in range(9))
+    )
+    user.click(user.dialog.ok_button)
+    user.click(user.window.corpus_panel.phrases_button)
+    dialog = user.dialog
+    assert sorted(dialog.list.item(at).text().split("  ")[0] for at in range(dialog.list.count())) == [
+        "hong kong",
+        "new york",
+    ]
+    dialog.list.findItems("hong", Qt.MatchFlag.MatchStartsWith)[0].setCheckState(Qt.CheckState.Unchecked)
+    user.type(dialog.added, "Bank of England", enter=True)
+    user.click(dialog.apply_button)
+    assert {word for word in user.session.corpus.words if "_" in word} == {"new_york", "bank_of_england"}
+
+
+def test_bad_files_get_a_message_and_nothing_is_lost(trained, tmp_path):
+    for name, content, message in (
+        ("empty.txt", b"", "empty"),
+        ("m.bin", b"\x80\x04", "pickle"),
+        ("w.eex", b"PK junk", "damaged"),
+    ):
+        (tmp_path / name).write_bytes(content)
+        trained.drop(tmp_path / name)
+        assert message in trained.banner and len(trained.session.entries) == len(trained.session.corpora) == 1
+
+
+def test_a_folder_opens_despite_an_unreadable_file(user, text_file):
+    (text_file.parent / "photo.jpg").write_bytes(b"\xff\xd8")
+    user.drop(text_file.parent)
+    assert user.session.corpus.document_count == 1 and "photo.jpg is an image" in user.banner
+
+
+def test_a_huge_vector_file_offers_its_first_words(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(opener, "_HUGE_WORDS", 100)
+    ee.write_vectors(clustered_vectors(400), tmp_path / "big.vec")
+    user.answers.append("Load the first 100")
+    user.drop(tmp_path / "big.vec")
+    assert len(user.session.vectors) == 100 and "about 400 words" in user.questions[0]
+
+
+def test_downloads_open_from_the_welcome_page_and_the_dialog(user, server, text_file, monkeypatch):
+    for key, data in (
+        ("text8", text_file.read_bytes()),
+        ("glove-wiki-gigaword-50", b"2 2\na 1.5 0.5\nb 0.5 1.5\n"),
+    ):
+        packed = server.files[f"/{key}.gz"] = gzip.compress(data)
+        local = {"url": f"{server.url}/{key}.gz", "checksum": f"md5:{hashlib.md5(packed).hexdigest()}"}
+        monkeypatch.setitem(ee.DOWNLOADS, key, dataclasses.replace(ee.DOWNLOADS[key], **local))
+    user.click(user.window.welcome.download_buttons["text8"])
+    assert len(user.session.corpus.tokens) == 4803
+
+    user.command("Get data…")
+    assert user.dialog.table.rows[0][-1] == "Downloaded" and user.dialog.table.rows[1][2:4] == (
+        "69 MB",
+        "PDDL",
+    )
+    user.click_cell(user.dialog.table, 1)
+    kept = server.files.pop("/glove-wiki-gigaword-50.gz")
+    user.click(user.dialog.get_button)
+    assert "would not send" in user.dialog.problem.plain
+    server.files["/glove-wiki-gigaword-50.gz"] = kept
+    user.click(user.dialog.get_button)
+    assert user.session.vectors.words == ("a", "b")
+
+
+def test_a_workspace_reopens_as_it_was_left(trained, tmp_path, text_file):
+    user, old = trained, trained.window
+    user.session.set_list("pets", ["cat", "dog"])
+    user.pick(old.map_page.method, "PCA")
+    user.pick(old.map_page.colour, "Word lists")
+    old.map_page.pin(["rome"])
+    old.analogy_panel.ask(("cat", "bread", "dog"))
+    user.type(old.finder, "saw", enter=True)
+    old.map_page.canvas.box.scaleBy((0.5, 0.5))
+    assert old.isWindowModified()
+    user.command("Save workspace", tmp_path / "mine")
+    assert not old.isWindowModified()
+
+    text_file.unlink()
+    new = user.open_window()
+    user.drop(tmp_path / "mine.eex")
+    np.testing.assert_array_equal(new.map_page.canvas.scatter.scene.xy, old.map_page.canvas.scatter.scene.xy)
+    assert new.map_page.canvas.view == pytest.approx(old.map_page.canvas.view, abs=0.01)
+    assert new.map_page.canvas.scatter.scene.colouring.categories == ("pets",) and new.map_page.pinned == [
+        "rome"
+    ]
+    assert (
+        new.word_panel.neighbours.rows == old.word_panel.neighbours.rows
+        and new.word_panel.word.text() == "saw"
+    )
+    assert new.analogy_panel.answers.rows == old.analogy_panel.answers.rows != []
+    assert new.train_panel.settings() == old.train_panel.settings() and len(new.session.corpus.tokens) == 4803
+    assert not new.isWindowModified() and opener.recent_paths()[0].name == "mine.eex"
+
+
+def test_a_version_1_workspace_opens_in_the_window(user):
+    user.drop(VERSION_1)
+    assert (
+        user.window.models_panel.list.count() == 6
+        and user.window.map_page.pinned == ["rome"]
+        and not user.banner
+    )
+    user.pick(user.window.map_page.colour, "Typical of: topic")
+    assert user.window.map_page.canvas.scatter.scene.colouring.categories == (
+        "animals",
+        "food",
+        "places",
+        "tools",
+    )
+
+
+def test_a_copy_without_text_leaves_the_work_unsaved(trained, tmp_path):
+    trained.command("Save a copy without the text…", tmp_path / "shared.eex")
+    assert ee.open_workspace(tmp_path / "shared.eex").all_corpora() == [] and trained.session.unsaved
+
+
+def test_closing_asks_about_unsaved_work(trained, tmp_path):
+    user, window = trained, trained.window
+    user.answers += [None]
+    assert not window.close()
+    user.answers += ["Save", tmp_path / "absent" / "w.eex"]
+    window.close()
+    user.settle()
+    assert window.isVisible() and "does not exist" in user.banner
+    user.answers += ["Save", tmp_path / "w.eex"]
+    window.close()
+    user.wait(lambda: not window.isVisible())
+    assert len(ee.open_workspace(tmp_path / "w.eex").models) == 1
+
+
+def test_a_finished_model_is_offered_after_a_crash_but_not_after_a_clean_exit(
+    trained, text_file, monkeypatch
+):
+    user, lost = trained, trained.session.vectors
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    window = user.open_window()
+    assert "1 model" in user.banner
+    user.click(window.banner.buttons[0])
+    np.testing.assert_array_equal(user.session.vectors.matrix, lost.matrix)
+    user.drop(text_file)
+    assert user.session.entry.corpus is user.session.corpus
+    user.answers.append("Don't save")
+    assert window.close() and autosave.abandoned() == []
