@@ -1,0 +1,3 @@
+from embedding_explorer.cli.main import main
+
+main()

@@ -1,0 +1,161 @@
+"""The commands that read text: `corpus` and `train`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import embedding_explorer as ee
+from embedding_explorer.cli.options import (
+    CORPUS_OPTIONS,
+    Json,
+    Paths,
+    from_settings,
+    text_options,
+    with_options,
+)
+from embedding_explorer.cli.reporting import columns, show, tell, watched
+from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.files import check_destination
+from embedding_explorer.core.settings import described
+from embedding_explorer.core.wording import counted, duration, quoted
+from embedding_explorer.text.documents import Finding
+from embedding_explorer.training import defaults
+from embedding_explorer.training.catalogue import ALGORITHMS
+
+_SETTINGS = {
+    name: setting for kind in reversed(ALGORITHMS.values()) for name, setting in described(kind).items()
+}
+_SETTING_OPTIONS = from_settings(
+    described(ALGORITHMS["word2vec"]) | _SETTINGS, "Settings (chosen from the corpus if left out)"
+)
+Phrases = Annotated[
+    bool, typer.Option("--phrases", help="Find phrases such as new_york, and make each one word.")
+]
+
+
+def _read(paths: list[Path], reading: dict[str, Any], phrases: bool, progress: ee.Progress) -> ee.Corpus:
+    corpus = ee.read_corpus(*paths, options=text_options(reading), progress=progress)
+    corpus.require_words()
+    if phrases:
+        return corpus.with_phrases(
+            [found.words for found in ee.find_phrases(corpus, progress=progress)], progress
+        )
+    return corpus
+
+
+def _report(findings: list[Finding]) -> None:
+    for finding in findings:
+        details = [f"  {detail}" for detail in finding.details[:20]] if finding.level == "warning" else []
+        more = [f"  and {len(finding.details) - 20:,} more"] * (
+            len(details) < len(finding.details) and bool(details)
+        )
+        tell([f"{finding.level.capitalize()}: {finding.message}", *details, *more])
+
+
+@with_options(reading=CORPUS_OPTIONS)
+def corpus(paths: Paths, reading: dict[str, Any], phrases: Phrases = False, as_json: Json = False) -> None:
+    """Read text, and report its size, its commonest words and anything that affects results."""
+    with watched() as progress:
+        found = _read(paths, reading, phrases, progress)
+    findings = ee.check_corpus(found, defaults.min_count(found))
+    _report(findings)
+    result = {
+        "documents": found.document_count,
+        "tokens": len(found.tokens),
+        "types": len(found.words),
+        "top": found.commonest(50),
+        "check": [vars(finding) for finding in findings],
+    }
+    show(
+        as_json,
+        result,
+        f"{found.describe()}\n{columns([(word, f'{count:,}') for word, count in found.commonest(20)])}",
+    )
+
+
+@with_options(settings=_SETTING_OPTIONS, reading=CORPUS_OPTIONS)
+def train(
+    paths: Paths,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help="A workspace (.eex) or a vector file (.vec, .bin…).")
+    ],
+    settings: dict[str, Any],
+    reading: dict[str, Any],
+    algorithm: Annotated[
+        str, typer.Option(metavar="|".join(ALGORITHMS), help="The kind of model.")
+    ] = "word2vec",
+    phrases: Phrases = False,
+    without_text: Annotated[
+        bool, typer.Option("--without-text", help="Leave the text out of the workspace.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Train a model on text, and save it."""
+    if algorithm not in ALGORITHMS:
+        raise UserError(f"The algorithm must be one of {', '.join(ALGORITHMS)}, not {quoted(algorithm)}.")
+    if unknown := [name for name in settings if name not in described(ALGORITHMS[algorithm])]:
+        raise UserError(f"--{unknown[0].replace('_', '-')} does not apply to {algorithm}.")
+    chosen = ALGORITHMS[algorithm](**settings)
+    check_output(output, paths)
+    with watched() as progress:
+        began = time.perf_counter()
+        text = _read(paths, reading, phrases, progress)
+        read_seconds = time.perf_counter() - began
+        fitted = chosen.fitted(text)
+        _report(ee.check_corpus(text, fitted.min_count or 1))
+        tell([f"{fitted.title}: {fitted.summary()}", *fitted.cautions(text)])
+        entry = ee.Entry(f"{fitted.title} · {text.name}", ee.train(text, chosen, progress), text)
+        tell(ee.save_model(entry.without_text() if without_text else entry, output, progress=progress))
+    _show_training(entry, output, as_json, read_seconds)
+
+
+def more(
+    workspace: Annotated[Path, typer.Argument(help="A workspace that has its text.", show_default=False)],
+    output: Annotated[Path, typer.Option("-o", "--output", help="A workspace (.eex) or a vector file.")],
+    epochs: Annotated[int, typer.Option(help="How many more epochs.")] = 5,
+    name: Annotated[
+        str | None, typer.Option(help="Which model. By default, the one that was current.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Train a saved model for more epochs."""
+    check_output(output, [workspace])
+    with watched() as progress:
+        began = time.perf_counter()
+        old = ee.open_workspace(workspace, progress).entry(name)
+        read_seconds = time.perf_counter() - began
+        if old.corpus is None:
+            raise UserError(f"{workspace.name} does not hold the text that this model was trained on.")
+        entry = ee.Entry(
+            f"{old.name} +{epochs}", ee.train_more(old.model, old.corpus, epochs, progress), old.corpus
+        )
+        tell(ee.save_model(entry, output, progress=progress))
+    _show_training(entry, output, as_json, read_seconds)
+
+
+def check_output(output: Path, inputs: list[Path], format: str | None = None) -> None:
+    """Find a mistake in the output's name before the work, not after it."""
+    from embedding_explorer.vectors.formats.writing import choose_format
+
+    check_destination(output, inputs)
+    if output.suffix.lower() != ".eex":
+        choose_format(output, format)
+
+
+def _show_training(entry: ee.Entry, output: Path, as_json: bool, read_seconds: float) -> None:
+    record, vectors = entry.model.record, entry.model.vectors
+    result = {
+        "tokens": record.tokens,
+        "vocabulary": len(vectors),
+        "read_seconds": read_seconds,
+        "train_seconds": record.seconds,
+        "loss": record.loss,
+        "settings": record.settings,
+    }
+    show(
+        as_json,
+        result,
+        f"Trained {counted(len(vectors), 'word')} in {duration(record.seconds)}, and saved {output}.",
+    )

@@ -1,0 +1,50 @@
+"""The `embedding-explorer` program."""
+
+import io
+import sys
+from pathlib import Path
+
+from embedding_explorer import __version__
+from embedding_explorer.core.errors import UserError
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a console that lacks a character must not end the run
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        if arguments == ["--version"]:
+            print(__version__)
+        elif not arguments or _names_a_file(arguments[0]):
+            _open_window([Path(argument) for argument in arguments])
+        else:
+            from embedding_explorer.cli.commands import app
+
+            app(arguments, prog_name="embedding-explorer")
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: The computer ran out of memory. Close other programs, or try a smaller job.")
+
+
+def _names_a_file(argument: str) -> bool:
+    """A command wins over a folder of the same name, such as `corpus`."""
+    if argument.startswith("-"):
+        return False
+    if not argument.replace("-", "").isalpha():
+        return True
+    from embedding_explorer.cli.commands import app
+
+    return Path(argument).exists() and argument not in [command.name for command in app.registered_commands]
+
+
+def _open_window(paths: list[Path]) -> None:
+    from embedding_explorer.gui.system_check import check_system
+
+    if missing := [path for path in paths if not path.exists()]:
+        raise UserError(f"{missing[0]} does not exist.")
+    check_system(window=True)
+    from embedding_explorer.gui.app import run
+
+    run(paths)
