@@ -72,7 +72,10 @@ def train_and_save(corpus, workspace):
     app.window.keeper.save()
     app.idle()
     answer = app.window.analogy_panel.answer.text()
-    return f"read in {read - began:.1f} s, trained in {trained - read:.1f} s; king − man + woman = {answer}; {app.stalls}"
+    return (
+        f"read in {read - began:.1f} s, trained in {trained - read:.1f} s; "
+        f"king − man + woman = {answer}; {app.stalls}"
+    )
 
 
 def reopen(workspace):
@@ -113,8 +116,11 @@ def large_map(vectors):
         frames = [mouse(QEvent.Type.MouseMove, abs(30 - step % 60), none, left) for step in range(90)]
         mouse(QEvent.Type.MouseButtonRelease, 0, left, none)
         report += (
-            f"\n  {canvas.width()} × {canvas.height()}, zoom {zoom}, {len(canvas.scatter.labels)} labels: frame "
-            f"{statistics.median(frames):.1f} ms (slowest tenth {statistics.quantiles(frames, n=10)[-1]:.1f}), hover {statistics.median(hover):.1f} ms"
+            f"\n  {canvas.width()} × {canvas.height()}, zoom {zoom}, "
+            f"{len(canvas.scatter.labels)} labels: frame "
+            f"{statistics.median(frames):.1f} ms (slowest tenth "
+            f"{statistics.quantiles(frames, n=10)[-1]:.1f}), "
+            f"hover {statistics.median(hover):.1f} ms"
         )
         canvas.box.scaleBy((0.25, 0.25))
         canvas.repaint()

@@ -1,6 +1,6 @@
 """Try settings on a corpus, scored on the tuning data only. This is how training/defaults.py was found.
 
-    python benchmarks/search_settings.py sample word2vec '{"epochs": 10}' '{"window": [3, 10], "sample": [1e-4]}'
+    python benchmarks/search_settings.py sample word2vec '{"epochs": 10}' '{"window": [3, 10]}'
 
 starts from the defaults plus the first JSON, changes one setting at a time as the second lists, and keeps
 each change that helps. The tuning data is half of the analogy sections, MTurk-771, and agreement with the
@@ -54,7 +54,8 @@ def trial(corpus, algorithm, settings):
     analogies = analogy_half(model.vectors, tuning=True)
     pairs = ee.evaluate(model.vectors, test_set("EN-MTurk-771.txt")).score or 0
     print(
-        f"{model.record.seconds:5.1f} s  agreement {agreement:.3f}  analogies {analogies:.3f}  MTurk {pairs:.3f} ",
+        f"{model.record.seconds:5.1f} s  agreement {agreement:.3f} "
+        f" analogies {analogies:.3f}  MTurk {pairs:.3f} ",
         settings,
         flush=True,
     )

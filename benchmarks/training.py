@@ -111,7 +111,8 @@ def defaults():
         for name, (seconds, vectors) in runs.items():
             held_out = analogy_half(vectors, tuning=False)
             lines.append(
-                f"\n  {corpus.name}, {name}: {seconds:.1f} s; quality {quality(vectors)}; held-out analogies {held_out:.3f}"
+                f"\n  {corpus.name}, {name}: {seconds:.1f} s; "
+                f"quality {quality(vectors)}; held-out analogies {held_out:.3f}"
             )
     return "".join(lines)
 
@@ -148,7 +149,10 @@ def measure_memory(path, algorithm):
         corpus, ee.Word2Vec(**STANDARD) if algorithm == "word2vec" else ee.GloVe(dim=100, epochs=15)
     )
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-    return f"{len(corpus.tokens) / 1e6:.0f}M tokens read in {reading:.1f} s, trained in {model.record.seconds:.1f} s; peak {peak / 1e9:.2f} GB"
+    return (
+        f"{len(corpus.tokens) / 1e6:.0f}M tokens read in {reading:.1f} s, "
+        f"trained in {model.record.seconds:.1f} s; peak {peak / 1e9:.2f} GB"
+    )
 
 
 def memory_and_scale():

@@ -17,7 +17,10 @@ def first_minute():
 
 def wikipedia_in_the_window():
     workspace = str(scratch() / "wiki.eex")
-    return f"\n  {scenario(f'train_and_save({str(WIKI)!r}, {workspace!r})')}\n  {scenario(f'reopen({workspace!r})')}"
+    return (
+        f"\n  {scenario(f'train_and_save({str(WIKI)!r}, {workspace!r})')}\n "
+        f" {scenario(f'reopen({workspace!r})')}"
+    )
 
 
 def whole_vocabulary():

@@ -25,7 +25,10 @@ TOPIC_OF = {word: topic for topic, words in TOPICS.items() for word in words.spl
 
 
 def topic_texts(count=600, seed=0, strays=False):
-    """Made-up sentences that each keep to one topic. GloVe needs `strays`, as it learns nothing from pairs that never meet."""
+    """Made-up sentences that each keep to one topic.
+
+    GloVe needs `strays`, as it learns nothing from pairs that never meet.
+    """
     random = np.random.default_rng(seed)
     pools = itertools.cycle(words.split() for words in TOPICS.values())
     return [

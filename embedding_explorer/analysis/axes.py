@@ -47,7 +47,7 @@ class Similarities:
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A sum of words as arrows in a plane. The last point is the sum itself, and the one before, the answer."""
+    """A sum of words as arrows in a plane. The last two points are the answer and the sum itself."""
 
     words: tuple[str, ...]
     xy: Floats
@@ -55,7 +55,7 @@ class Path:
 
 
 def arithmetic_path(vectors: WordVectors, answer: Answer) -> Path:
-    """For b − a + c, the arrow from a to b and its copy from c. Otherwise, an arrow from each added word to the sum."""
+    """For b − a + c, the arrow from a to b and its copy from c. Otherwise, arrows into the sum."""
     words, weights = [*answer.terms, answer.words[0].word], np.array(list(answer.terms.values()))
     units = _units(vectors, words)
     is_analogy = sorted(weights) == [-1, 1, 1]

@@ -19,11 +19,17 @@ def describe_model(model: Model) -> str:
     record, settings = model.record, settings_of(model)
     if settings is None:
         return f"Vectors from {record.source}: {describe_settings(model)}."
-    return f"{settings.title}, trained on {record.source} ({short_count(record.tokens)} words): {describe_settings(model)}."
+    return (
+        f"{settings.title}, trained on {record.source} ({short_count(record.tokens)} words): "
+        f"{describe_settings(model)}."
+    )
 
 
 def describe_map(model: Model, layout: Layout, shown: int, kept: float | None) -> str:
     """`shown` is how many of the layout's words the figure has."""
     seed = "" if layout.method == "pca" else f", seed {layout.seed}"
     honesty = "" if kept is None else f" On average it keeps {kept:.0%} of a word's ten nearest neighbours."
-    return f"{METHODS[layout.method]} map of {shown:,} of {counted(len(model.vectors), 'word')}{seed}.{honesty} {describe_model(model)}"
+    return (
+        f"{METHODS[layout.method]} map of {shown:,} of "
+        f"{counted(len(model.vectors), 'word')}{seed}.{honesty} {describe_model(model)}"
+    )

@@ -22,7 +22,7 @@ def neighbours_kept(vectors: WordVectors, layout: Layout, progress: Progress | N
 
 
 def kept_by_word(vectors: WordVectors, layout: Layout, points: Ints, progress: Progress) -> Floats:
-    """For these points, the share of their ten nearest mapped words that are among the ten nearest on the map."""
+    """The share of each point's ten nearest mapped words that are also its ten nearest on the map."""
     from scipy.spatial import KDTree
 
     from embedding_explorer.analysis.nearest import nearest

@@ -24,7 +24,8 @@ class Regions:
 
 def find_regions(vectors: WordVectors, layout: Layout, hue_count: int) -> Regions:
     """Cut the map into small cells, then merge touching cells whose words are alike (Ward's method)."""
-    from scipy.cluster.vq import kmeans2, vq
+    from scipy.cluster.vq import kmeans2
+    from scipy.spatial import KDTree
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.neighbors import kneighbors_graph
 
@@ -46,7 +47,7 @@ def find_regions(vectors: WordVectors, layout: Layout, hue_count: int) -> Region
             features = np.hstack([unit_rows(meanings), 1.2 * cells / cells.std()])
             touching = kneighbors_graph(cells, min(4, len(cells) - 1))
             merged = AgglomerativeClustering(count, connectivity=touching).fit_predict(features)
-        of_point = merged[vq(layout.xy, cells)[0]]
+        of_point = merged[KDTree(cells).query(layout.xy)[1]]
 
     names, middles, stop_words = [], [], set(english_stop_words())
     for region in range(count):

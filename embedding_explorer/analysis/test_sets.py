@@ -35,7 +35,7 @@ TestSet = Questions | RatedPairs
 
 def builtin_analogies() -> Questions:
     """The small, model-labelled set that ships with the app. Each pair is asked against the next six."""
-    items, sections = [], []
+    items, sections = list[tuple[str, ...]](), list[str]()
     for line in resource("analogy-pairs.txt").read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
             name, listing = line.split(":")
@@ -56,7 +56,8 @@ def read_test_set(path: PathLike) -> TestSet:
 
 def parse_test_set(text: str, name: str) -> TestSet:
     """Lines of four words are analogies. Lines of two words and a number are rated pairs."""
-    questions, sections, pairs, ratings, others = [], [], [], [], []
+    questions, pairs, others = (list[tuple[int, tuple[str, ...]]]() for _ in range(3))  # with line numbers
+    sections, ratings = [], []
     section = "all"
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip()

@@ -1,5 +1,7 @@
 """The table of commands."""
 
+from collections.abc import Callable
+
 import typer
 
 from embedding_explorer.cli import corpus_commands, model_commands
@@ -10,7 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {
+COMMANDS: dict[str, Callable[..., None]] = {
     "corpus": corpus_commands.corpus,
     "train": corpus_commands.train,
     "train-more": corpus_commands.more,
@@ -20,5 +22,6 @@ for name, command in {
     "map": model_commands.map_,
     "evaluate": model_commands.evaluate,
     "get": model_commands.get,
-}.items():
+}
+for name, command in COMMANDS.items():
     app.command(name)(command)

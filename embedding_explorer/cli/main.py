@@ -34,9 +34,9 @@ def _names_a_file(argument: str) -> bool:
         return False
     if not argument.replace("-", "").isalpha():
         return True
-    from embedding_explorer.cli.commands import app
+    from embedding_explorer.cli.commands import COMMANDS
 
-    return Path(argument).exists() and argument not in [command.name for command in app.registered_commands]
+    return Path(argument).exists() and argument not in COMMANDS
 
 
 def _open_window(paths: list[Path]) -> None:

@@ -193,12 +193,12 @@ def evaluate(
         return "–" if value is None else f"{value:.3f}"
 
     result, rows = [], [("Test", "Score", "Coverage", "")]
-    for name, score in zip(files or [scores[0].name], scores, strict=True):
+    for name, score in zip([str(file) for file in files] if files else [scores[0].name], scores, strict=True):
         second = "multiply" if score.sections else "pearson"
         sections = {"sections": [section._asdict() for section in score.sections]} if score.sections else {}
         result.append(
             {
-                "file": str(name),
+                "file": name,
                 "score": score.score,
                 "coverage": score.coverage,
                 second: score.second_score,

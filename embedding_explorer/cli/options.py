@@ -40,7 +40,7 @@ def option(name: str, kind: Any, help: str, panel: str, metavar: str | None = No
 
 def from_settings(settings: Mapping[str, Setting], panel: str) -> dict[str, Any]:
     return {
-        name: option(name, each.kind, each.help, panel, each.choices and "|".join(each.choices))
+        name: option(name, each.kind, each.help, panel, "|".join(each.choices or ()) or None)
         for name, each in settings.items()
     }
 

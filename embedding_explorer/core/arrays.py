@@ -19,7 +19,7 @@ def frozen(array: Array) -> Array:
     return view
 
 
-def offsets(lengths: Ints) -> Ints:
+def offsets(lengths: Ints | Bools) -> Ints:
     """Where each run starts, and after them the total."""
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])

@@ -138,7 +138,8 @@ def fetch(download: Download, progress: Progress | None = None) -> Path:
         raise UserError(f"The server would not send {download.title} ({error}). Try again later.") from error
     except requests.RequestException as error:
         raise UserError(
-            f"Could not download {download.title}: this computer seems to be offline, or the connection broke. "
+            f"Could not download {download.title}: "
+            "this computer seems to be offline, or the connection broke. "
             "The sample and the starter vectors work without the internet."
         ) from error
     except ValueError as error:

@@ -140,7 +140,7 @@ def zero(typing: Any, holder: Any) -> Any:
 
 @intrinsic
 def keep_loops_short(typing: Any) -> Any:
-    """Stop LLVM unrolling the calling kernel's loops. They turn only a few times, so it costs more than it saves."""
+    """Stop LLVM unrolling the caller's loops, which turn only a few times. It also compiles sooner."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.function.attributes.add("optsize")

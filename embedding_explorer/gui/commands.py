@@ -1,6 +1,7 @@
 """Every menu command, in one table."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -66,7 +67,7 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         ],
         "&View": [
             *(
-                Command(title, lambda at=at: window.tabs.setCurrentIndex(at), f"Ctrl+{at + 1}", has_work)  # type: ignore[misc]
+                Command(title, partial(window.tabs.setCurrentIndex, at), f"Ctrl+{at + 1}", has_work)
                 for at, title in enumerate(window.pages)
             ),
             None,
@@ -113,12 +114,10 @@ def add_menus(window: "MainWindow") -> dict[str, QAction]:
     recent = QMenu("Open &recent", window)
     menus["&File"].insertMenu(actions["Paste text…"], recent)
     _fill_when_shown(
-        recent, lambda: [(path.name, lambda path=path: window.opener.open([path])) for path in recent_paths()]
-    )  # type: ignore[misc]
+        recent, lambda: [(path.name, partial(window.opener.open, [path])) for path in recent_paths()]
+    )
     lists = menus["&Words"].addMenu("&Edit a word list")
-    _fill_when_shown(
-        lists, lambda: [(name, lambda name=name: window.edit_list(name)) for name in session.word_lists]
-    )  # type: ignore[misc]
+    _fill_when_shown(lists, lambda: [(name, partial(window.edit_list, name)) for name in session.word_lists])
     themes = QActionGroup(window)
     for key, title in THEMES.items():
         action = actions[title] = themes.addAction(menus["&View"].addAction(title))

@@ -59,7 +59,10 @@ class Keeper(QObject):
 
     def offer_recovery(self) -> None:
         if files := autosave.abandoned():
-            message = f"The app did not close properly. It kept {counted(len(files), 'model')} that you had not saved."
+            message = (
+                "The app did not close properly. "
+                f"It kept {counted(len(files), 'model')} that you had not saved."
+            )
             self._banner.tell(
                 message,
                 ("Recover", lambda: self._recover(files)),

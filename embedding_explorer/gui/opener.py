@@ -145,7 +145,8 @@ class Opener(QObject):
                 first = min(_FIRST_WORDS, size.words // 4)
                 answers = [f"Load the first {first:,}", "Load all"]
                 question = (
-                    f"{path.name} holds about {size.words:,} words, which take {byte_size(4 * size.words * size.dim)}. "
+                    f"{path.name} holds about {size.words:,} words, "
+                    f"which take {byte_size(4 * size.words * size.dim)}. "
                     "Such files list the commonest words first."
                 )
                 if (answer := asking.choose(self._window, question, answers)) is None:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from dateutil import parser
 
@@ -14,6 +14,7 @@ _YEAR = re.compile(r"(?:c(?:a|irca)?\.? ?|\[)?(\d{4})(?:\.0+|s|\??\]?)", re.IGNO
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})(?:[-/.月] ?(\d{1,2}))?[月日.]?(?:[T ].*)?")
 _COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4})(?:[T ,].*)?")
+_SERIAL = re.compile(r"(\d{5})(?:\.\d+)?")  # a spreadsheet's count of days
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
 
 
@@ -62,6 +63,8 @@ def _parse(value: str, day_first: bool) -> date | None:
             return date(year, second, first) if day_first else date(year, first, second)
         if found := _UNIX_TIME.fullmatch(value):
             return datetime.fromtimestamp(int(found[1]), UTC).date()
+        if found := _SERIAL.fullmatch(value):
+            return date(1899, 12, 30) + timedelta(int(found[1]))
         # A two-digit year does not say its century, so only a full year is accepted.
         if len(value) < 60 and (year_found := re.search(r"\b\d{4}\b", value)):
             with warnings.catch_warnings(action="ignore"):  # about time zones, which do not matter here

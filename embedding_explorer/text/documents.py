@@ -61,7 +61,7 @@ class LineStore:
 
     def add(self, pieces: Iterable[str]) -> int:
         """Add one document, which may arrive in pieces. Returns its number of lines."""
-        before, unfinished, unfinished_size = self.count, [], 0
+        before, unfinished, unfinished_size = self.count, list[str](), 0
         for piece in pieces:
             if "\r" in piece:
                 piece = piece.replace("\r\n", "\n").replace("\r", "\n")

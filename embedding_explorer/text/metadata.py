@@ -1,6 +1,7 @@
 """Working with documents' metadata: filtering, grouping, and joining a spreadsheet of it."""
 
 import operator
+import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -28,7 +29,11 @@ def find_column(columns: list[str], name: str) -> str:
 
 def holds_dates(column: pl.Series) -> bool:
     sample = column.drop_nulls().filter(column.drop_nulls() != "").unique(maintain_order=True).head(50)
-    years = [parse_year(value) for value in sample]
+    # Day counts and Unix times look like postcodes and ids, so only the column's name can vouch for them.
+    vouched = re.search(r"(?i)dat|time|day|year|created|published", column.name)
+    years = [
+        parse_year(value) if vouched or not re.fullmatch(r"\d{5}|\d{9,}", value) else None for value in sample
+    ]
     return bool(years) and sum(year is not None and year <= 2200 for year in years) >= 0.8 * len(years)
 
 

@@ -31,7 +31,8 @@ HTML = (".html", ".htm", ".xhtml")
 _UNREADABLE = {
     "is an image. Run OCR on it first": ".png .jpg .jpeg .gif .tif .tiff .bmp .webp .heic .svg",
     "is sound or video": ".mp3 .wav .m4a .flac .ogg .mp4 .mov .avi",
-    "is in a format that cannot be read. Save it as .docx, PDF or plain text": ".doc .rtf .odt .pages .pptx .epub",
+    "is in a format that cannot be read. "
+    "Save it as .docx, PDF or plain text": ".doc .rtf .odt .pages .pptx .epub",
     "is an archive that cannot be read. Unpack it, or make a zip file": ".tar .tgz .7z .rar",
     "holds vectors or a workspace, not text": ".eex .vec .npy .npz",
 }
@@ -105,6 +106,7 @@ class _Reader:
         self.table_rows: list[tuple[int, pl.DataFrame]] = []  # first document, other columns
         self.skipped: list[UserError] = []
         self.notes: list[str] = []
+        self.losses: list[str] = []
         self.garbled: list[str] = []
         self.encodings: dict[str, list[str]] = {}
         self.columns: dict[str, bool] = {}  # whether each was read as text
@@ -194,7 +196,10 @@ class _Reader:
         return encoding
 
     def _note_for(self, source: Source) -> tables.Note:
-        return lambda message: self.notes.append(f"{source.name}: {message}.")
+        def note(message: str, /, *, lost: bool = False) -> None:
+            (self.losses if lost else self.notes).append(f"{source.name}: {message}.")
+
+        return note
 
     def finish(self) -> Documents:
         if not self.files:
@@ -235,6 +240,8 @@ class _Reader:
             yield Finding(
                 "warning", f"Skipped {counted(len(self.skipped), 'file')}.", tuple(map(str, self.skipped))
             )
+        if self.losses:
+            yield Finding("warning", "Some text could not be read.", tuple(self.losses))
         if self.garbled:
             message = "Some characters could not be decoded. Try another encoding."
             yield Finding("warning", message, tuple(self.garbled))

@@ -1,7 +1,5 @@
 """The table of algorithms, and continuing a model with the one that made it."""
 
-import dataclasses
-
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
@@ -29,6 +27,5 @@ def train_more(model: Model, corpus: Corpus, epochs: int, progress: Progress | N
         raise UserError(
             f"This model was trained on “{model.record.source}”, and needs that same text to go on."
         )
-    return run(
-        corpus, dataclasses.replace(settings, epochs=epochs), progress or Progress(), model, model.record
-    )  # type: ignore[call-arg]
+    longer = type(settings)(**model.record.settings | {"epochs": epochs})
+    return run(corpus, longer, progress or Progress(), model, model.record)

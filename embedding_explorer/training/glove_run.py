@@ -84,7 +84,7 @@ def train_glove(corpus: Corpus, settings: Any, progress: Progress, start: Model 
             random=random,
             progress=progress,
         )
-    weights = {}
+    weights: dict[str, Floats] = {}
     for name, each in (("input", words), ("output", contexts)):
         weights |= {name: each.vectors.data[:, :dim], f"{name}_extras": each.extras.reshape(size, _EXTRAS)}
     return Model(vectors(result), record, weights)

@@ -31,7 +31,8 @@ class Word2Vec(Algorithm):
     loss: str = choice(
         "negative",
         "Loss",
-        "How a prediction is scored: against a few random words, along a tree of words, or against every word.",
+        "How a prediction is scored: against a few random words, "
+        "along a tree of words, or against every word.",
         {"negative": "Negative sampling", "hierarchical": "Hierarchical softmax", "softmax": "Full softmax"},
     )
     subwords: bool = switch(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from embedding_explorer.core import limits
-from embedding_explorer.core.arrays import Floats, blocks
+from embedding_explorer.core.arrays import Floats, Ints, blocks
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.simd import LANES, zero_rows
 from embedding_explorer.text.corpus import Corpus
@@ -50,8 +50,9 @@ class Word2VecRun:
 
     def _network(self, start: Model | None) -> kernels.Network:
         settings, size, dim = self.settings, self.size, self.settings.dim
-        ngram_starts = path_starts = np.empty(0, np.int64)
-        ngram_rows = path_steps = np.empty(0, np.int32)
+        ngram_starts: Ints = np.empty(0, np.int64)
+        ngram_rows: Ints = np.empty(0, np.int32)
+        path_starts, path_steps = ngram_starts, ngram_rows
         if settings.subwords:
             words = [word.encode() for word in self.corpus.words[:size]]
             ngram_starts, buckets = ngram_buckets(words, *NGRAM_LENGTHS, NGRAM_BUCKETS)
@@ -132,7 +133,9 @@ class Word2VecRun:
         if not hasattr(self.per_thread, "scratch"):
             self.per_thread.scratch = scratch_for(net, next(self.thread_numbers))
         room = int((spans[:, 1] - spans[:, 0]).sum()) + 2 * net.window * len(spans) + 1
-        batch = kernels.Batch(*np.empty((3, room), np.int32), np.empty((room + 1) * net.negative, np.int32))
+        batch = kernels.Batch(
+            *(np.empty(size, np.int32) for size in (room, room, room, (room + 1) * net.negative))
+        )
         count = kernels.gather(
             corpus.tokens, corpus.passage_starts, spans, self.keep_below, net.window, chunk.seed, batch
         )

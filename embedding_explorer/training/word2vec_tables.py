@@ -14,7 +14,7 @@ def noise_distribution(counts: Ints) -> Floats:
 
 
 def alias_table(counts: Ints) -> Ints:
-    """For each word: the chance of keeping it when it is drawn, the word to take otherwise, and itself."""
+    """For each word: the chance of keeping it when drawn, the word to take otherwise, and itself."""
     table = np.empty((len(counts), 3), np.int32)
     table[:, 2] = np.arange(len(counts))
     _fill_aliases(noise_distribution(counts) * len(counts), table)
@@ -36,7 +36,7 @@ def _fill_aliases(mass: Floats, table: Ints) -> None:
 
 
 def huffman_paths(counts: Ints) -> tuple[Ints, Ints]:
-    """Where each word's path starts, and its steps from the root, as 2 × node + branch. The root is node 0."""
+    """Where each word's path starts, and its steps from the root (node 0), as 2 × node + branch."""
     size = len(counts)
     weights = np.concatenate([counts, np.zeros(size - 1)]).astype(np.int64)
     steps_up, depths = np.zeros(2 * size - 1, np.int64), np.zeros(2 * size - 1, np.int64)

@@ -163,7 +163,10 @@ def test_a_missing_qt_library_names_its_package(monkeypatch):
 
 
 def test_heavy_libraries_wait_until_they_are_used():
-    code = "import sys, embedding_explorer.gui.app; print([m for m in ('numba', 'scipy', 'sklearn') if m in sys.modules])"
+    code = (
+        "import sys, embedding_explorer.gui.app; print([m for m in ('numba', "
+        "'scipy', 'sklearn') if m in sys.modules])"
+    )
     assert run_python(code).stdout.strip() == "[]"
 
 
@@ -176,7 +179,10 @@ def test_the_wheel_finds_its_resources_outside_the_checkout(tmp_path):
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    code = "import embedding_explorer as ee; print(ee.__file__, len(ee.starter_model().vectors), len(ee.english_stop_words()) > 50)"
+    code = (
+        "import embedding_explorer as ee; print(ee.__file__, "
+        "len(ee.starter_model().vectors), len(ee.english_stop_words()) > 50)"
+    )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert output.startswith(str(tmp_path)) and output.split()[-2:] == ["30000", "True"]

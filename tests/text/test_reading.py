@@ -13,6 +13,7 @@ import pytest
 import embedding_explorer as ee
 from embedding_explorer.core import limits
 from embedding_explorer.text.dates import AmbiguousDates
+from embedding_explorer.text.metadata import date_columns
 from tests.helpers import check_text, passages
 
 TEXTS = [
@@ -277,6 +278,13 @@ class TestMetadata:
     def test_dates_in_their_usual_spellings(self, spelling):
         assert ee.parse_dates([spelling, "unknown"]) == {spelling: date(1790, 1, 8)}
 
+    def test_a_spreadsheets_day_counts_are_dates_only_in_a_column_named_so(self, read):
+        corpus = read(
+            "a.csv", "date,postcode,text\n18323,18323,some words here\n40000,40000,more words there"
+        )
+        assert date_columns(corpus.metadata) == ["date"]
+        assert ee.parse_dates(corpus.metadata["date"])["18323"] == date(1950, 3, 1)
+
     def test_day_and_month_order_is_inferred_or_asked(self, read):
         assert ee.parse_dates(["01/02/1890", "25/12/1890"])["01/02/1890"] == date(1890, 2, 1)
         assert ee.parse_dates(["01/02/1890", "12/25/1890"])["01/02/1890"] == date(1890, 1, 2)
@@ -291,5 +299,8 @@ class TestMetadata:
 def test_the_sample_is_read_without_importing_its_package():
     from tests.helpers import run_python
 
-    code = "import sys, embedding_explorer as ee; print(ee.sample_corpus().document_count, 'pandas' in sys.modules)"
+    code = (
+        "import sys, embedding_explorer as ee; "
+        "print(ee.sample_corpus().document_count, 'pandas' in sys.modules)"
+    )
     assert run_python(code).stdout.split() == ["249", "False"]

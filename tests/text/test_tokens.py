@@ -133,7 +133,10 @@ def test_line_end_hyphens_are_mended_unless_both_halves_are_words():
 
 
 def test_gutenberg_matter_is_left_out_visibly_and_reversibly():
-    book = "Licence blurb\n*** START OF THE PROJECT GUTENBERG EBOOK X ***\n{}\n*** END OF THE PROJECT GUTENBERG EBOOK X ***\nterms\n"
+    book = (
+        "Licence blurb\n*** START OF THE PROJECT GUTENBERG EBOOK X ***\n{}\n*** "
+        "END OF THE PROJECT GUTENBERG EBOOK X ***\nterms\n"
+    )
     corpus = ee.Corpus.from_texts([book.format("first story") + book.format("second tale")])
     assert passages(corpus) == [["first", "story"], ["second", "tale"]]
     assert "Gutenberg" in check_text(corpus)

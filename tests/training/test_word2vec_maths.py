@@ -71,7 +71,7 @@ def check_one_step(architecture, loss, dim, subwords=False):
 
     assert measured == pytest.approx(stated_loss(inputs, outputs, net, settings), rel=1e-4)
     assert predictions == (1 if architecture == "cbow" else 4)
-    # Each row in a mean takes the mean's whole gradient, as in word2vec and fastText. Here a word has 3 n-grams.
+    # Each row in a mean takes its whole gradient, as in word2vec and fastText. A word here has 3 n-grams.
     undivided = (4 if architecture == "cbow" else 1) * (4 if subwords else 1)
     input_gradient = numerical_gradient(lambda nudged: stated_loss(nudged, outputs, net, settings), inputs)
     output_gradient = numerical_gradient(lambda nudged: stated_loss(inputs, nudged, net, settings), outputs)
@@ -98,7 +98,10 @@ def test_other_widths_cached_by_another_process_do_not_get_mixed_up():
 
 
 def test_a_processor_without_wide_vectors_gets_the_same_maths():
-    code = "from tests.training.test_word2vec_maths import *\nfor each in COMBINATIONS: check_one_step(*each, 20)"
+    code = (
+        "from tests.training.test_word2vec_maths import *\nfor each in COMBINATIONS: "
+        "check_one_step(*each, 20)"
+    )
     result = run_python(code, NUMBA_CPU_NAME="generic")
     assert result.returncode == 0, result.stderr
 

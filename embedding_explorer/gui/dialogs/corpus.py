@@ -86,8 +86,10 @@ class CorpusDialog(Dialog):
         self.form.show_guesses(corpus)
         self.summary.setText(corpus.describe())
         self.preview.setHtml(
-            f"<style>.soft {{ color: {style.soft_ink} }} td {{ border-bottom: 1px solid {style.rule} }}</style>"
-            f'<table width="100%" cellspacing="0" cellpadding="7"><tr><td width="50%"><b>As written</b></td><td><b>As trained</b></td></tr>{preview}</table>'
+            f"<style>.soft {{ color: {style.soft_ink} }} td "
+            f"{{ border-bottom: 1px solid {style.rule} }}</style>"
+            '<table width="100%" cellspacing="0" cellpadding="7"><tr><td width="50%"><b>As '
+            f"written</b></td><td><b>As trained</b></td></tr>{preview}</table>"
         )
         self.check.setHtml("".join(map(_finding_html, findings)) or "<p>Nothing to report.</p>")
         warnings = sum(finding.level == "warning" for finding in findings)

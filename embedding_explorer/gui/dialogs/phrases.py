@@ -42,7 +42,8 @@ class PhrasesDialog(Dialog):
             line_edit("Search phrases", "Search"),
             line_edit("Add a phrase", "Add your own, such as: bank of england"),
         )
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Phrases")
         self.status = label(kind="soft", wrap=False)
         self.apply_button = button("Join the ticked phrases", self._apply, "primary")

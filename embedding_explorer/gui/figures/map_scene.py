@@ -53,7 +53,7 @@ def colourings(
     axes: Callable[[int], Axis] | None = None,
     only: str = "",
 ) -> dict[str, tuple[str, Painter]]:
-    """Every way to colour this model's map, as key → (title, function). `only` spares a look at the corpus."""
+    """Every way to colour the map, as key → (title, function). `only` spares a look at the corpus."""
     vectors = entry.model.vectors
     ways: dict[str, tuple[str, Painter]] = {
         "regions": ("Regions", lambda layout, progress: _by_region(vectors, layout)),

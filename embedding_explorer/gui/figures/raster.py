@@ -102,7 +102,7 @@ def _project(
     height: float,
     points: Ints,
     positions: Floats,
-) -> int:
+) -> Any:
     count = np.uint64(0)
     for point in range(len(xy)):
         x, y = xy[point, 0] * x_scale + x_offset, xy[point, 1] * y_scale + y_offset

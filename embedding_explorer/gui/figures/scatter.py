@@ -18,6 +18,7 @@ from embedding_explorer.gui.figures.scene import MUTED, Scene, View, shade_table
 from embedding_explorer.gui.figures.style import Style, draw_dot, faded, pen
 
 _MOST_SHAPES = 12_000  # more points than this go into an exported figure as one picture
+_CROWD = 4000
 _ATLAS_FROM_POINTS = 300
 
 
@@ -108,6 +109,8 @@ class Scatter:
             if self.label_edits.get(label.text):
                 painter.setPen(pen(style.soft_ink, 0.7))
                 painter.drawLine(label.anchor, _nearest_on(label.box, label.anchor))
+            elif label.word and not label.look.bold and len(self._points) > _CROWD:
+                draw_dot(painter, label.anchor, 1.6, label.look.colour)  # which speck the label belongs to
             labels.draw_label(painter, label, style)
         height = legend_height(scene.colouring, style, area.width() - 24)
         draw_legend(

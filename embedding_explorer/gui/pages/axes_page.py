@@ -45,11 +45,13 @@ _BOXES = {
     "y": ("Up, bottom to top", "war -> peace\nenemy -> friend\nfear -> hope"),
     "pairs": (
         "Pairs, one a line",
-        "france -> paris\nengland -> london\nspain -> madrid\nitaly -> rome\ngermany -> berlin\njapan -> tokyo",
+        "france -> paris\nengland -> london\nspain -> madrid\nitaly "
+        "-> rome\ngermany -> berlin\njapan -> tokyo",
     ),
     "words": (
         "Words",
-        "farmer soldier banker teacher doctor lawyer worker merchant gold bread church school army navy railroad factory",
+        "farmer soldier banker teacher doctor lawyer worker merchant "
+        "gold bread church school army navy railroad factory",
     ),
 }
 _MODES = {"Axes": ("x", "y", "words"), "Relation": ("pairs",), "Heat map": ("words",)}
@@ -181,7 +183,7 @@ class AxesPage(QWidget):
     def _draw(self) -> None:
         drawing, word = self.plot and self.plot.drawing, self._session.word
         self.heat_map.show_figure(drawing if isinstance(drawing, HeatMap) else None, self._caption())
-        if isinstance(drawing, Scene) and word in drawing.vocabulary:
+        if isinstance(drawing, Scene) and word and word in drawing.vocabulary:
             drawing = dataclasses.replace(
                 drawing, marks=(Mark(word, "selected", drawing.vocabulary.index(word)),)
             )
@@ -252,7 +254,8 @@ def _relation_plot(relation: axes.Relation) -> Plot:
     arrows = tuple((2 * number, 2 * number + 1) for number in range(len(pairs)))
     return Plot(
         Scene.of_words([word for pair in pairs for word in pair], relation.xy, titles, arrows),
-        f"This plane shows {relation.shown:.0%} of the arrows' squared length. In the full space, {_agreement(relation.axis)}.",
+        f"This plane shows {relation.shown:.0%} of the arrows' squared length. "
+        f"In the full space, {_agreement(relation.axis)}.",
         [Column("From", word=True), Column("To", word=True), Column("Cosine with the other pairs", ".3f")],
         [(*pair, value) for pair, value in zip(pairs, relation.axis.pair_agreement or [None], strict=True)],
         list(relation.axis.missing),

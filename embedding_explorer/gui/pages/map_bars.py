@@ -30,9 +30,8 @@ class FilterBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.top = QSpinBox(
-            maximum=10**8, singleStep=1000, specialValueText="All frequencies", prefix="Commonest "
-        )
+        self.top = QSpinBox(maximum=10**8, singleStep=1000, prefix="Commonest ")
+        self.top.setSpecialValueText("All frequencies")
         self.top.setAccessibleName("Show only this many of the commonest words")
         self.top.setToolTip(tooltip("Type how many of the commonest words to show."))
         self.pattern = line_edit(

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,9 +85,9 @@ class MapPage(QWidget):
             self._session, self.map_only, self.pin, lambda: self._pick(np.empty(0, np.int64), False)
         )
         self.tools = {
-            name: tool(name, tip, lambda name=name: setattr(self.canvas, "tool", name), checkable=True)
+            name: tool(name, tip, partial(setattr, self.canvas, "tool", name), checkable=True)
             for name, tip in _TOOLS.items()
-        }  # type: ignore[misc]
+        }
         group = QButtonGroup(self)
         for each in self.tools.values():
             group.addButton(each)
@@ -104,7 +105,8 @@ class MapPage(QWidget):
         self.message.setMargin(60)
         self.status.setToolTip(
             tooltip(
-                "A flat map distorts. This is the share of each word's ten nearest neighbours that are also its ten nearest on the map."
+                "A flat map distorts. This is the share of each word's ten nearest "
+                "neighbours that are also its ten nearest on the map."
             )
         )
         self._stack = QStackedWidget()

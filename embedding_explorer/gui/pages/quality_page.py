@@ -1,6 +1,7 @@
 """Every model's scores side by side, and the current model's misses."""
 
 import weakref
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -171,7 +172,8 @@ class QualityPage(QWidget):
         )
         values = tuple(tuple(map(self._value, scores)) for scores in self._by_model)
         caption = (
-            f"Accuracy on analogies ({ANALOGY_METHODS[self.method.key]}) and Spearman's ρ on rated pairs, among each model's "
+            f"Accuracy on analogies ({ANALOGY_METHODS[self.method.key]}) and "
+            "Spearman's ρ on rated pairs, among each model's "
             f"first {self.top.value():,} words. Items with an unknown word are not scored. Coverage: "
             + "; ".join(
                 f"{entry.name} {', '.join(f'{score.coverage:.0%}' for score in scores)}"
@@ -196,7 +198,8 @@ class QualityPage(QWidget):
         self.table.selectRow(position)
         origin = " This set is model-labelled." * (score.name == BUILTIN_NAME)
         self.summary.setText(
-            f"The current model knows every word of {score.scored:,} of its {score.total:,} items. Only those are scored.{origin}"
+            f"The current model knows every word of {score.scored:,} of its {score.total:,} items. "
+            f"Only those are scored.{origin}"
         )
         self.tabs.setTabVisible(0, bool(score.sections))
         self.unknown.show_rows([(word,) for word in score.unknown_words])
@@ -233,9 +236,8 @@ class QualityPage(QWidget):
         if not all(each.path.exists() for each in _PUBLIC_SETS):
             entries.append(("Download the public test sets (1 MB)", self.download))
         entries += [
-            (f"Edit or remove {name}…", lambda name=name: self.write(name))
-            for name in self._session.test_sets
-        ]  # type: ignore[misc]
+            (f"Edit or remove {name}…", partial(self.write, name)) for name in self._session.test_sets
+        ]
         show_menu(self, self.add_button, entries)
 
     def write(self, old_name: str = "") -> None:

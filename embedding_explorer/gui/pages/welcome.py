@@ -1,5 +1,6 @@
 """What an empty window shows."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -56,9 +57,9 @@ class WelcomePage(QWidget):
         self.download_buttons = {
             key: button(
                 f"{title} ({byte_size(DOWNLOADS[key].size)})",
-                lambda key=key: opener.download(DOWNLOADS[key]),
+                partial(opener.download, DOWNLOADS[key]),
                 "link",
-            )  # type: ignore[misc]
+            )
             for key, title in (("text8", "Wikipedia text"), ("glove-wiki-gigaword-50", "GloVe vectors"))
         }
         self.recent = column(spacing=2)
@@ -84,7 +85,8 @@ class WelcomePage(QWidget):
         words = column(
             label("Embedding Explorer", "title"),
             label(
-                "Train word embeddings on your own text, and see what they have learnt. Your text stays on this computer.",
+                "Train word embeddings on your own text, and see what they have learnt. "
+                "Your text stays on this computer.",
                 "soft",
             ),
             spacing=0,

@@ -26,7 +26,8 @@ class ModelsPanel(QWidget):
     def __init__(self, session: Session, trainer: Trainer) -> None:
         super().__init__()
         self._session, self._trainer = session, trainer
-        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.list = QListWidget()
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setAccessibleName("Models")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -74,7 +75,8 @@ class ModelsPanel(QWidget):
             record = entry.model.record
             time = f", trained in {duration(record.seconds)}" if record.algorithm else ""
             self.details.setText(
-                f"{counted(len(entry.model.vectors), 'word')}, {counted(entry.model.vectors.dim, 'dimension')}{time}"
+                f"{counted(len(entry.model.vectors), 'word')}, "
+                f"{counted(entry.model.vectors.dim, 'dimension')}{time}"
             )
 
     def _choose(self, number: int) -> None:

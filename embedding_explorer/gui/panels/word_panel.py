@@ -144,7 +144,7 @@ class WordPanel(QWidget):
         count = "" if vectors.counts is None else f"{counted(int(vectors.counts[position]), 'occurrence')}, "
         return f"{count}rank {position + 1:,} of {len(vectors):,}"
 
-    # Each of these reads its widgets now, and returns work for a thread, which returns how to show the result.
+    # Each of these reads its widgets now, and returns work for a thread. That returns how to show the result.
 
     def _ask_neighbours(self, vectors: WordVectors, word: str) -> Callable[[Progress], Shown]:
         hide = self.hide_variants.isChecked()

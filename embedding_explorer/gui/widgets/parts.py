@@ -157,7 +157,8 @@ class WordLinks(QLabel):
         self.words = list(words)
         notes = [""] * len(self.words) if notes is None else list(notes)
         links = (
-            f'<a href="{number}" style="text-decoration: none">{html.escape(visible(word[:40]))}</a>{html.escape(note)}'
+            f'<a href="{number}" style="text-decoration: '
+            f'none">{html.escape(visible(word[:40]))}</a>{html.escape(note)}'
             for number, (word, note) in enumerate(zip(self.words, notes, strict=True))
         )
         self.plain = before + ", ".join(map(str.__add__, self.words, notes)) + after

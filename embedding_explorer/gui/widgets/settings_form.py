@@ -23,7 +23,7 @@ class SettingsForm(QWidget):
         self.fields = {name: setting for name, setting in described(kind).items() if name not in leave_out}
         self.inputs: dict[str, Any] = {}
         self._defaults = {field.name: field.default for field in dataclasses.fields(kind)}
-        self._form = QFormLayout(self, spacing=6)
+        self._form = QFormLayout(self, horizontalSpacing=6, verticalSpacing=6)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name, setting in self.fields.items():

@@ -1,6 +1,7 @@
 """The strip that shows long jobs, and the banner for messages that belong to no one panel."""
 
 import time
+from functools import partial
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
@@ -63,7 +64,7 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self.text = label()
         self._actions: list[Action] = []
-        self.buttons = [button("", lambda number=number: self._choose(number)) for number in range(2)]  # type: ignore[misc]
+        self.buttons = [button("", partial(self._choose, number)) for number in range(2)]
         layout = row(self.text, *self.buttons, tool("close", "Dismiss", self.hide), margins=(16, 7, 8, 7))
         layout.setStretch(0, 1)
         self.setLayout(layout)

@@ -101,7 +101,8 @@ class Table(QTableView):
     word_clicked = Signal(str)
 
     def __init__(self, name: str, columns: Sequence[Column] = (), visible_rows: int = 0) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self._model = _Rows(self)
         self.setModel(self._model)

@@ -41,13 +41,14 @@ def markdown_text(markup: str) -> str:
 
 def word_text(source: Source) -> str:
     import docx
+    from docx.opc.exceptions import OpcError
     from docx.oxml.ns import qn
 
     with contextlib.ExitStack() as closing:
         open_zip(source, closing)
     try:
         body = docx.Document(io.BytesIO(source.read())).element.body
-    except (KeyError, ValueError, SyntaxError, docx.opc.exceptions.OpcError) as error:
+    except (KeyError, ValueError, SyntaxError, OpcError) as error:
         raise UserError(f"{source.name} is damaged, or is not a Word document.") from error
     # Walking the runs also finds tables and tracked insertions, which `Document.paragraphs` misses.
     paragraphs = (
@@ -75,6 +76,6 @@ def pdf_text(source: Source, note: Note) -> Iterator[str]:
     if blank == len(pages):
         raise UserError(f"{source.name} has no text layer, so it is probably a scan. Run OCR on it first.")
     if blank:
-        note(f"found no text on {counted(blank, 'page')} of {len(pages):,}")
+        note(f"found no text on {counted(blank, 'page')} of {len(pages):,}", lost=blank > len(pages) / 4)
     # PDFium joins the two lines of a broken word, with a mark of its own or with a space.
     return (re.sub(r"[\x02\ufffe]|(?<=[^\W\d_])- (?=[^\W\d_])", "-\n", page) + "\n" for page in pages)

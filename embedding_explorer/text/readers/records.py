@@ -51,7 +51,7 @@ def _line_records(lines: Iterable[str], note: Note) -> Iterator[Any]:
             except ValueError:
                 broken.append(number)
     if broken:
-        note(f"left out {counted(len(broken), 'line')} of invalid JSON, from line {broken[0]:,}")
+        note(f"left out {counted(len(broken), 'line')} of invalid JSON, from line {broken[0]:,}", lost=True)
 
 
 def _whole_records(text: str, name: str) -> list[Any]:

@@ -6,7 +6,8 @@ import io
 import itertools
 import re
 import statistics
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
 
 import polars as pl
 
@@ -17,7 +18,20 @@ from embedding_explorer.core.wording import counted, listed, quoted
 from embedding_explorer.text.documents import text_column
 from embedding_explorer.text.metadata import find_column, unused_name
 
-Note = Callable[[str], None]
+
+class Note(Protocol):
+    """Tells the user what a reader did. `lost` means that some of their text could not be read."""
+
+    def __call__(self, message: str, /, *, lost: bool = False) -> None: ...
+
+
+class Notes(list[tuple[str, bool]]):
+    """A `Note` that only collects."""
+
+    def __call__(self, message: str, /, *, lost: bool = False) -> None:
+        self.append((message, lost))
+
+
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
 _TEXT_NAMES = re.compile(r"(?i)\b(text|body|content|review|sentence|message|comment|abstract|tweet)s?\b")
@@ -86,8 +100,8 @@ def read_workbook(source: Source, wanted: Sequence[str], note: Note) -> pl.DataF
         book = fastexcel.read_excel(source.read())
         for name in book.sheet_names:
             cells = book.load_sheet(name, header_row=None, dtypes="string").to_polars().fill_null("")
-            notes[name] = list[str]()
-            sheets[name] = _table(map(list, cells.iter_rows()), " ", notes[name].append)
+            notes[name] = Notes()
+            sheets[name] = _table(map(list, cells.iter_rows()), " ", notes[name])
     except fastexcel.FastExcelError as error:
         raise UserError(
             f"{source.name} is damaged or locked with a password, or is not a workbook."
@@ -100,7 +114,7 @@ def read_workbook(source: Source, wanted: Sequence[str], note: Note) -> pl.DataF
 
     best = max(sheets, key=merit)
     alike = [name for name, sheet in sheets.items() if sheet.columns == sheets[best].columns]
-    for message in itertools.chain.from_iterable(notes[name] for name in alike):
+    for message, _ in itertools.chain.from_iterable(notes[name] for name in alike):
         note(message)
     if others := [name for name, sheet in sheets.items() if name not in alike and len(sheet)]:
         note(f"read the sheet {quoted(best)}, and left out {listed(others)}, whose columns differ")
@@ -231,7 +245,7 @@ def choose_text_columns(table: pl.DataFrame, wanted: Sequence[str]) -> list[str]
     def wordiness(name: str) -> float:
         values = sample[name].drop_nulls().unique().str.head(5000)
         values = values.filter(~values.str.contains(r"^\s*(?:https?://|[\da-fA-F-]{16,})\S*\s*$"))
-        letters = values.str.count_matches(r"\p{L}").sum() + 3 * values.str.count_matches(r"\p{L} ").sum()
+        letters = int((values.str.count_matches(r"\p{L}") + 3 * values.str.count_matches(r"\p{L} ")).sum())
         return letters * (3 if _TEXT_NAMES.search(name.replace("_", " ")) else 1)
 
     best = max(table.columns, key=wordiness)

@@ -84,7 +84,7 @@ def _size(source: Source, shape: word2vec.Shape | None) -> Size | None:
         return None
     packed = Path(source.name.lower()).suffix in COMPRESSORS
     fitting = source.size * (3 if packed and not shape.binary else 1) // shape.row_bytes
-    return Size(min(shape.count, 2 * fitting + 1) if shape.count else fitting, shape.dim)
+    return Size(min(shape.promised, 2 * fitting + 1) if shape.promised else fitting, shape.dim)
 
 
 def _read(source: Source, limit: int | None) -> tuple[ReadRows, bool]:
@@ -111,14 +111,14 @@ def _read(source: Source, limit: int | None) -> tuple[ReadRows, bool]:
     delimited = source.suffix == ".csv" or (b" " not in first_line and first_line.count(b",") > 1)
     shape = None if delimited else word2vec.find_shape(head, name)
     if shape is None:
-        notes: list[str] = []
+        notes = tables.Notes()
         if not re.search(rb"\d[,;\t] ?\"?-?\d", head):
             raise UserError(
                 f"{name} is not a vector file: its lines are not a word followed by numbers. "
                 "If it is text, open it as a corpus and train a model on it."
             )
-        rows = table_rows(tables.read_delimited(source, source.guess_encoding(), notes.append), name)
-        rows.notices += [f"{name}: {note}." for note in notes if "header row" not in note]
+        rows = table_rows(tables.read_delimited(source, source.guess_encoding(), notes), name)
+        rows.notices += [f"{name}: {note}." for note, _ in notes if "header row" not in note]
         return rows, True
     if size := _size(source, shape):
         limits.require_memory(

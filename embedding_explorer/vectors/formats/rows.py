@@ -60,7 +60,8 @@ class ReadRows:
         words, rows = self.words[:limit], np.arange(len(self.words))[:limit]
         if self.undecodable:
             self.notices.append(
-                f"{counted(len(self.undecodable), 'word')} had bytes that are not UTF-8, now shown as \ufffd: "
+                f"{counted(len(self.undecodable), 'word')} had bytes that are not UTF-8, "
+                "now shown as \ufffd: "
                 f"{listed(self.undecodable, 3)}."
             )
         if len(set(words)) < len(words):

@@ -24,7 +24,7 @@ _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 class Shape(NamedTuple):
     """What the start of a file shows."""
 
-    count: int | None  # from the header
+    promised: int | None  # words, by the header
     dim: int
     binary: bool
     separator: bytes
@@ -104,8 +104,8 @@ def read_rows(stream: IO[bytes], shape: Shape, name: str, limit: int | None) -> 
             if limit is not None and len(rows.words) >= limit:
                 break
             line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-    if shape.count is not None:
-        rows.compare_with_header(shape.count, limit)
+    if shape.promised is not None:
+        rows.compare_with_header(shape.promised, limit)
     return rows
 
 

@@ -46,11 +46,12 @@ def choose_format(path: PathLike, format: str | None = None) -> str:
 def write_vectors(
     vectors: WordVectors, path: PathLike, *, format: str | None = None, progress: Progress | None = None
 ) -> list[str]:
-    """Add `.gz`, `.bz2` or `.xz` to compress. Returns notices about anything the format could not keep."""
+    """Add `.gz`, `.bz2` or `.xz` to compress. Returns notices of what the format could not keep."""
     target, format, progress = Path(path), choose_format(path, format), progress or Progress()
     if isinstance(vectors, OneHotVectors) and len(vectors) > _LARGEST_ONE_HOT:
         raise UserError(
-            f"One-hot vectors for {len(vectors):,} words would be {len(vectors) ** 2:,} numbers, nearly all zero. "
+            f"One-hot vectors for {len(vectors):,} words would be {len(vectors) ** 2:,} numbers, "
+            "nearly all zero. "
             "Save a workspace instead."
         )
     if format == "projector" and vectors.dim < 2:
