@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import PathLike
@@ -11,7 +12,7 @@ from embedding_explorer.core.sources import Source
 from embedding_explorer.core.wording import quoted
 
 BUILTIN_NAME = "Built-in analogies"
-_RATING = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)")
+_RATING = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d\d?)?")
 
 
 @dataclass(frozen=True)
@@ -56,36 +57,41 @@ def read_test_set(path: PathLike) -> TestSet:
 
 def parse_test_set(text: str, name: str) -> TestSet:
     """Lines of four words are analogies. Lines of two words and a number are rated pairs."""
-    questions, pairs, others = (list[tuple[int, tuple[str, ...]]]() for _ in range(3))  # with line numbers
-    sections, ratings = [], []
-    section = "all"
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip()
+    lines, section = [], ""
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith(":"):
             section = line[1:].strip(" \t,;")
-        elif line and not line.startswith("#") and (fields := _fields(line)):
-            rating = next((field for field in fields[2:] if _RATING.fullmatch(field)), None)
-            if len(fields) == 4 and (rating is None or section != "all" or (questions and not pairs)):
-                questions.append((number, tuple(fields)))
-                sections.append(section)
-            elif rating is not None:
-                pairs.append((number, tuple(fields[:2])))
-                ratings.append(float(rating.replace(",", ".")))
-            else:
-                others.append((number, tuple(fields)))
-    items, strays = (pairs, questions) if len(pairs) > len(questions) else (questions, pairs)
-    # A title or a header may come first. Anything else that does not fit is a mistake to mend.
-    wrong = [entry for entry in sorted(strays + others) if not items or entry[0] > items[0][0]]
-    if wrong or not items:
-        where = f", line {wrong[0][0]:,}, {quoted(' '.join(wrong[0][1]))}" if wrong else " is empty"
+        elif not line.startswith("#") and (fields := _fields(line)):
+            rating = next((field for field in fields[2:] if _RATING.fullmatch(field)), "")
+            lines.append(_Line(number, tuple(fields), rating, section or "all"))
+    rated = not section and 2 * sum(bool(line.rating) for line in lines) >= len(lines)
+
+    def fits(line: _Line) -> bool:
+        return bool(line.rating) if rated else len(line.fields) == 4
+
+    # Titles and then one header may come first. Anything else that does not fit is a mistake to mend.
+    header = next((at for at, line in enumerate(lines) if len(line.fields) > 2), 0)
+    first = next((at for at, line in enumerate(lines) if fits(line)), None)
+    items = lines if first is None else lines[min(first, header + 1) :]
+    if not items or (wrong := next((line for line in items if not fits(line)), None)):
+        where = (
+            f", line {wrong.number:,}, {quoted(' '.join(wrong.fields))}" if items and wrong else " is empty"
+        )
         raise UserError(
             f"{name}{where}: every line needs four words (man king woman queen), "
             "or else every line needs two words and a rating (cup mug 8.5)."
         )
-    words = tuple(fields for _, fields in items)
-    return (
-        RatedPairs(name, words, tuple(ratings)) if items is pairs else Questions(name, words, tuple(sections))
-    )
+    if rated:
+        ratings = tuple(float(line.rating.replace(",", ".")) for line in items)
+        return RatedPairs(name, tuple(line.fields[:2] for line in items), ratings)
+    return Questions(name, tuple(line.fields for line in items), tuple(line.section for line in items))
+
+
+class _Line(NamedTuple):
+    number: int
+    fields: tuple[str, ...]
+    rating: str
+    section: str
 
 
 def _fields(line: str) -> list[str]:

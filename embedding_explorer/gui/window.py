@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
             AnalogyPanel(session, self.opener.open_starter),
         )
         self.axes_page, self.quality_page = AxesPage(session), QualityPage(session)
-        self.map_page = MapPage(session, self.axes_page.axis_maker)
+        self.map_page = MapPage(session, self.axes_page.axis_maker, self.train_panel.train)
         self.pages: dict[str, Any] = {
             "Map": self.map_page,
             "Axes": self.axes_page,
@@ -119,7 +119,16 @@ class MainWindow(QMainWindow):
         )
         self._work = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._work.addWidget(
-            _side(240, 4, self.corpus_panel, rule(), self.train_panel, self.models_panel, STRETCH)
+            _side(
+                240,
+                5,
+                self.corpus_panel,
+                rule(),
+                self.train_panel,
+                self.models_panel,
+                self.train_panel.curve,
+                STRETCH,
+            )
         )
         self._work.addWidget(centre)
         self._work.addWidget(_side(300, 0, self.word_panel, rule(), self.analogy_panel))

@@ -44,7 +44,9 @@ def predicted_contexts(model: Model, word: str, k: int = 10, *, distinctive: boo
     """The likeliest contexts are “the” and “of” for any word, so `distinctive` ranks by p × log(lift)."""
     vectors, settings = model.vectors, model.record.settings
     if "output" not in model.weights or vectors.counts is None:
-        raise UserError("Only word2vec and GloVe models that were trained here can predict contexts.")
+        raise UserError(
+            "Predicting contexts needs output weights, which only your own word2vec and GloVe models have."
+        )
     probabilities = context_probabilities(model, word)
     usual = vectors.counts * keep_probabilities(vectors.counts, settings.get("sample", 0))
     lifts = probabilities / (usual / usual.sum())

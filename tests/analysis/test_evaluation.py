@@ -71,6 +71,7 @@ def test_no_coverage_gives_no_score(topic_model):
         "cup mug 8.5\ncup sky 1",
         "Word 1,Word 2,Score\ncup,mug,8.5\n\ncup,sky,1\n",
         "# mine\ncup;mug;8,5\ncup;sky;1",
+        "Title\na,b,score,remark\ncup,mug,8.5E+00,sure\ncup,sky,1,unsure",
     ],
 )
 def test_pairs_as_people_write_them(text):
@@ -80,5 +81,6 @@ def test_pairs_as_people_write_them(text):
 
 def test_analogies_may_hold_numbers_and_a_bad_line_is_named():
     assert isinstance(ee.parse_test_set(": numbers\none two 1 2", "mine"), Questions)
-    with pytest.raises(ee.UserError, match="mine, line 2"):
-        ee.parse_test_set("a b c d\ne f g\n", "mine")
+    for text in ("a b c d\ne f g\n", "a,b,score\ncup,mug,n/a\ncup,sky,1\ncup,tea,5"):
+        with pytest.raises(ee.UserError, match="mine, line 2"):
+            ee.parse_test_set(text, "mine")

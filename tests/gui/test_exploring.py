@@ -152,7 +152,7 @@ def test_the_quality_page_compares_models_and_lists_misses(trained, tmp_path):
     assert "line 2" in user.dialog.problem.plain
     user.dialog.text.setPlainText("cat dog 9\ncat saw 1\ncat unicorn 5")
     user.click(user.dialog.ok_button)
-    assert [row[3:5] for row in page.table.rows] == [pytest.approx((1, 2 / 3)), pytest.approx((0, 2 / 3))]
+    assert [row[4:6] for row in page.table.rows] == [pytest.approx((1, 2 / 3)), pytest.approx((0, 2 / 3))]
     assert page.chart.figure.scores[0][1] == pytest.approx(1)
 
     (tmp_path / "analogies.txt").write_text(": wrong\ncat dog rome hammer\n")

@@ -144,7 +144,10 @@ def test_several_models_can_be_trained_switched_continued_exported_and_removed(t
         qtbot.keyClick(window, Qt.Key.Key_T, Qt.KeyboardModifier.ControlModifier)
         user.settle()
         assert user.session.entry.name.startswith(title)
-    assert "no map" in window.map_page.message.text() and window.map_page.message.isVisible()
+    assert (
+        "no map" in window.map_page.placeholder.message.text()
+        and window.map_page.placeholder.message.isVisible()
+    )
 
     user.click_cell(window.models_panel.list, 0)
     first = user.session.entries[0].model

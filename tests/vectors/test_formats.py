@@ -143,6 +143,8 @@ class TestFaultsReportedInOtherTools:
         gzip.compress(b"cat 1 2\ndog 3 4.5"),
         "word,d1,d2\ncat,1,2\ndog,3,4.5",
         "cat,1,2\ndog,3,4.5",
+        '"cat","1","2"\n"dog","3","4.5"',
+        "cat 1 2\rdog 3 4.5\r",
         ",0,1\ncat,1,2\ndog,3,4.5",
         "word;count;x;y\ncat;9;1;2\ndog;7;3;4,5",
         "word\tx\ty\ncat\t1\t2\ndog\t3\t4.5",

@@ -229,7 +229,7 @@ def _agreement(axis: axes.Axis) -> str:
     if axis.agreement is None:
         return "one pair, which is unsteady; add more"
     each = ", ".join(
-        f"{low} → {high} {value:.2f}"
+        f"{low} → {high} {value:z.2f}"
         for (low, high), value in zip(axis.pairs[:6], axis.pair_agreement, strict=False)
     )
     return f"the pairs agree at cosine {axis.agreement:.2f} ({each}{', …' * (len(axis.pairs) > 6)})"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QButtonGroup, QStackedWidget, QWidget
 
 from embedding_explorer.analysis.axes import Axis
@@ -24,6 +24,7 @@ from embedding_explorer.gui.figures.map_scene import colourings, map_scene, mark
 from embedding_explorer.gui.figures.scene import HIDDEN, Colouring, Mark, View
 from embedding_explorer.gui.pages import map_layouts
 from embedding_explorer.gui.pages.map_bars import FilterBar, PickedBar
+from embedding_explorer.gui.pages.map_placeholder import MapPlaceholder
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.canvas import Canvas
 from embedding_explorer.gui.widgets.parts import (
@@ -51,7 +52,7 @@ _JOBS = ("map colours", "map marks", "map honesty", "map choices")
 
 
 class MapPage(QWidget):
-    def __init__(self, session: Session, axes: Callable[[], Callable[[int], Axis]]) -> None:
+    def __init__(self, session: Session, axes: Callable[[], Callable[[int], Axis]], train: Action) -> None:
         """`axes` reads the Axes page, and returns a function that a worker can call for an axis."""
         super().__init__()
         self._session, self._axes = session, axes
@@ -63,9 +64,10 @@ class MapPage(QWidget):
         self._marks: tuple[Mark, ...] = ()
         self._picked: Ints = np.empty(0, np.int64)
         self._wanted_colour, self._seeking = "regions", False
+        self.placeholder = MapPlaceholder(train)
         self._build()
         session.model_changed.connect(self._show_model)
-        session.corpus_changed.connect(self._explain_emptiness)
+        session.corpus_changed.connect(lambda: session.model or self._explain_emptiness())
         session.word_changed.connect(self._word_changed)
         session.word_sought.connect(self._seek)
         session.lists_changed.connect(self.recolour)
@@ -96,13 +98,7 @@ class MapPage(QWidget):
         self.export_button = button("Export…", self.export, tip="Save the view as PDF, SVG or PNG")
         self.whole_button = button("Back to the whole map", lambda: self.map_only([]), "link")
         self.finish_button = button("Finish the layout", self._request, "link")
-        self.status, self.problem, self.message = (
-            label(kind="small"),
-            WordLinks("problem"),
-            label(kind="soft"),
-        )
-        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.message.setMargin(60)
+        self.status, self.problem = label(kind="small"), WordLinks("problem")
         self.status.setToolTip(
             tooltip(
                 "A flat map distorts. This is the share of each word's ten nearest "
@@ -110,7 +106,7 @@ class MapPage(QWidget):
             )
         )
         self._stack = QStackedWidget()
-        self._stack.addWidget(self.message)
+        self._stack.addWidget(self.placeholder)
         self._stack.addWidget(self.canvas)
         fit = tool("fit", "Show the whole map (Home)", self.canvas.fit)
         toolbar = row(
@@ -156,7 +152,7 @@ class MapPage(QWidget):
         scene = self.canvas.scatter and self.canvas.scatter.scene
         if not (entry and scene and scene.vocabulary[:100] == entry.model.vectors.words[:100]):
             self.canvas.show_scene(None)
-            self._stack.setCurrentWidget(self.message)
+            self._stack.setCurrentWidget(self.placeholder)
         self._explain_emptiness()
         for widget in (self.method, self.colour, self.filter_button):
             widget.setEnabled(entry is not None)
@@ -170,11 +166,11 @@ class MapPage(QWidget):
     def _explain_emptiness(self) -> None:
         session = self._session
         if session.watching or session.model:
-            self.message.setText(
+            self.placeholder.say(
                 "The words will appear here as they learn…" if session.watching else "Laying out the map…"
             )
         else:
-            self.message.setText("Click Train, and the map of this corpus will form here.")
+            self.placeholder.say(session.corpus.describe() if session.corpus else "", session.corpus)
 
     def _offer_colours(self, ways: dict[str, tuple[str, Any]]) -> None:
         self.colour.set_options({key: title for key, (title, _) in ways.items()})
@@ -201,8 +197,8 @@ class MapPage(QWidget):
     def _fail(self, error: UserError) -> None:
         self._layout = None
         self.canvas.show_scene(None)
-        self.message.setText(str(error))
-        self._stack.setCurrentWidget(self.message)
+        self.placeholder.say(str(error))
+        self._stack.setCurrentWidget(self.placeholder)
         self._describe()
 
     def _take_layout(self) -> None:

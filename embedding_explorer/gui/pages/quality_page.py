@@ -61,6 +61,7 @@ class QualityPage(QWidget):
         self._by_model: list[list[Score]] = []
         self.method = Choice("How analogies are answered", ANALOGY_METHODS, 7)
         self.top = QSpinBox(minimum=10, maximum=10**8, value=DEFAULT_TOP, singleStep=10_000, suffix=" words")
+        self.top.setGroupSeparatorShown(True)
         self.top.setAccessibleName("Vocabulary limit")
         self.top.setToolTip(
             tooltip("Questions and answers come from this many of each model's commonest words.")
@@ -145,22 +146,21 @@ class QualityPage(QWidget):
     def _show_scores(self) -> None:
         entries = self._session.entries[: len(self._by_model)]
         names = [test.name.removesuffix(".txt").removesuffix(".tsv") for test in self._tests]
-        columns = [Column("Model", width=190)]
+        columns = [Column("Model", width=170), Column("Seconds", ",.1f", width=62)]
         for name in names:
             columns += [
-                Column(name, ".3f", width=max(60, min(120, 7 * len(name)))),
+                Column(name, ".3f", width=min(140, 14 + self.fontMetrics().horizontalAdvance(f"{name:6}"))),
                 Column("covers", ".0%", width=52),
             ]
         columns += [
-            Column("Seconds", ",.1f", width=64),
             Column("Words", ",", width=70),
             Column("Settings", width=700),
         ]
         rows = [
             (
                 entry.name,
-                *(value for score in scores for value in (self._value(score), score.coverage)),
                 entry.model.record.seconds if entry.model.record.algorithm else None,
+                *(value for score in scores for value in (self._value(score), score.coverage)),
                 len(entry.model.vectors),
                 describe_settings(entry.model),
             )

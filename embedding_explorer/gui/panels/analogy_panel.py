@@ -143,7 +143,7 @@ class AnalogyPanel(QWidget):
         self.problem.show_problem(None)
         self.answer.setText(visible(answer.words[0].word) if answer.words else "?")
         self.answers.show_rows(answer.words)
-        ranks = (f" {entry.rank:,}" for entry in answer.left_out)
+        ranks = (f"\u00a0#{entry.rank:,}" for entry in answer.left_out)
         self.left_out.show_words(
             "Left out, but would rank: " * bool(answer.left_out),
             (each.word for each in answer.left_out),

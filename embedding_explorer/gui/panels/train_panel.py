@@ -46,14 +46,14 @@ class TrainPanel(QWidget):
             "Stop and keep", self._stop, tip="End now, and keep the vectors as they are"
         )
         self.cancel_button = button("Cancel", trainer.cancel, "link", "End now, and throw this run away")
-        self.curve = FigureView("Loss curve", 112)
+        self.curve = FigureView("Loss curve", 120)  # the window places it under the list of models
         self._unfolded, self._drawn_points = False, -1
-        self._setup = boxed(column(self.algorithm, self.fold_button, *self.forms.values(), self.chosen))
+        self._setup = boxed(column(self.algorithm, self.train_button, self.chosen, self.fold_button))
         status = row(self.status, self.cancel_button)
         status.setStretch(0, 1)
         self._running = boxed(column(status, self._meter, row(self.pause_button, self.stop_button)))
         self.setLayout(
-            column(heading("Model"), self._setup, self.problem, self.train_button, self._running, self.curve)
+            column(heading("Model"), self._setup, self._running, self.problem, *self.forms.values())
         )
         for signal in (
             self.algorithm.chosen,
@@ -86,10 +86,9 @@ class TrainPanel(QWidget):
         corpus, running = self._session.corpus, self._trainer.progress is not None
         self.fold_button.setText("Hide settings" if self._unfolded else "Change settings")
         for form in self.forms.values():
-            form.setVisible(self._unfolded and form is self.form)
+            form.setVisible(self._unfolded and form is self.form and not running)
         self._setup.setVisible(not running)
         self._running.setVisible(running)
-        self.train_button.setVisible(not running)
         fitted = None
         try:
             settings = self.settings()

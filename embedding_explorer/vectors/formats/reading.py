@@ -103,7 +103,7 @@ def _read(source: Source, limit: int | None) -> tuple[ReadRows, bool]:
             return fasttext.read_fasttext(stream, name, limit), True
     if head.startswith(npy.MAGIC):
         return _matrix_rows(source, limit), False
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (b"\r" in head and b"\n" not in head):
         text = source.read_text().encode()
         return _read(Source(name, len(text), lambda: io.BytesIO(text)), limit)
 
@@ -112,7 +112,7 @@ def _read(source: Source, limit: int | None) -> tuple[ReadRows, bool]:
     shape = None if delimited else word2vec.find_shape(head, name)
     if shape is None:
         notes = tables.Notes()
-        if not re.search(rb"\d[,;\t] ?\"?-?\d", head):
+        if not re.search(rb"\d\"?[,;\t] ?\"?-?\d", head):
             raise UserError(
                 f"{name} is not a vector file: its lines are not a word followed by numbers. "
                 "If it is text, open it as a corpus and train a model on it."
