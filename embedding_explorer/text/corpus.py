@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from embedding_explorer.core import limits
 from embedding_explorer.core.arrays import Bools, Ints, frozen
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import counted
+from embedding_explorer.core.wording import counted, quoted
 from embedding_explorer.text import spelling
 from embedding_explorer.text.documents import Documents, Finding
 from embedding_explorer.text.options import TextOptions
@@ -168,6 +169,14 @@ def _edited(tokens: Tokens, options: TextOptions, findings: list[Finding]) -> To
     if options.replacements or options.phrases:
         from embedding_explorer.text.rewriting import rewrite  # loads Numba
 
+        for old, _ in options.replacements:
+            spelt = "".join(runs([old])[0])
+            if not spelt or any(symbol not in spelt for symbol in re.findall(r"[+#&@$%*=/]", old)):
+                raise UserError(
+                    f"Cannot replace {quoted(old)}: its symbols are not part of any token, "
+                    "so other words would "
+                    "change too. Keep them with a token pattern, or with “Text is already tokenised”."
+                )
         olds, news = (runs(pair[side] for pair in options.replacements) for side in (0, 1))
         tokens = rewrite(tokens, dict(zip(olds, news, strict=True)))
         phrases = runs(" ".join(phrase) for phrase in options.phrases)

@@ -99,6 +99,22 @@ class TextOptions:
         names = ("encoding", "text_columns", "metadata_file", "document_per_line")
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
+    @property
+    def hides_text(self) -> bool:
+        """Whether the tokens differ from the text on purpose, so that no model may be shown the original."""
+        return bool(self.replacements or self.mask_links or self.numbers != "keep")
+
+    def for_new_text(self) -> "TextOptions":
+        """The same tokens, with nothing left out for its metadata or for being repeated."""
+        return dataclasses.replace(
+            self, filters=(), drop_duplicates=False, drop_boilerplate=False, keep_gutenberg=True
+        )
+
+    def spelling_only(self) -> "TextOptions":
+        """How words are found and spelt, with nothing that tells of the corpus."""
+        names = ("keep_case", "numbers", "mask_links", "pretokenised", "token_pattern")
+        return TextOptions(**{name: getattr(self, name) for name in names})
+
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 

@@ -1,8 +1,7 @@
 """From paths to a corpus: each file goes to its reader, and whatever is left out is reported."""
 
-import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +42,7 @@ def read_corpus(
 ) -> Corpus:
     """Read files and folders. A file is one document; in a table, a row is."""
     options, progress = options or TextOptions(), progress or Progress()
-    places = list(dict.fromkeys(Path(path).expanduser().absolute() for path in paths))
+    places = list(dict.fromkeys(Path(path).absolute() for path in paths))
     if not places:
         raise UserError("Name at least one file or folder to read.")
     documents = read_documents(places, options, progress)
@@ -68,15 +67,17 @@ def reread(corpus: Corpus, options: TextOptions, progress: Progress | None = Non
 def read_documents(paths: list[Path], options: TextOptions, progress: Progress) -> Documents:
     progress.stage("Reading")
     reader = _Reader(options)
-    with contextlib.ExitStack() as closing:
+    with walk.unpacker(reader.skipped.append) as unpack:
         sources = []
-        for source in _sources(paths, options, closing, reader.skipped.append):
+        for source in _sources(paths, options, unpack, reader.skipped.append):
             sources.append(source)
             progress.check()
             if len(sources) > limits.FILES:
                 raise LimitError(f"There are more than {limits.FILES:,} files, the limit.")
         edges = offsets(np.array([source.size for source in sources], np.int64))
-        limits.require_memory(2.5 * edges[-1], "Reading this text", "Open a part of it.")
+        # Only plain text is sure to fill memory. A PDF may be all pictures, and a video is never read.
+        plain = sum(source.size for source in sources if source.suffix in (".txt", *DELIMITED, *JSON))
+        limits.require_memory(2.5 * plain, "Reading this text", "Open a part of it.")
         for source, before in zip(sources, edges.tolist(), strict=False):
 
             def report(fraction: float, before: int = before, size: int = source.size) -> None:
@@ -87,14 +88,14 @@ def read_documents(paths: list[Path], options: TextOptions, progress: Progress) 
 
 
 def _sources(
-    paths: list[Path], options: TextOptions, closing: contextlib.ExitStack, skip: walk.Skip
+    paths: list[Path], options: TextOptions, unpack: Callable[[Source], Iterator[Source]], skip: walk.Skip
 ) -> Iterator[Source]:
     # A spreadsheet of metadata often lies in the folder that it describes.
     sheet = Source.from_path(options.metadata_file) if options.metadata_file else None
     for path in paths:
         for file in walk.files_in(path, skip, path.name if len(paths) > 1 else ""):
             if not sheet or (file.name, file.size) != (sheet.name, sheet.size):
-                yield from walk.members_of(file, closing, skip)
+                yield from unpack(file)
 
 
 class _Reader:
@@ -257,6 +258,8 @@ class _Reader:
         if self.empty_rows:
             yield Finding("note", f"Left out {counted(self.empty_rows, 'row')} with no text.")
         if len(self.notes) > 5:
-            yield Finding("note", "Some files needed tidying.", tuple(self.notes))
+            yield Finding(
+                "note", f"Tidied {len(self.notes):,} things, such as: {self.notes[0]}", tuple(self.notes)
+            )
         else:
             yield from (Finding("note", note) for note in self.notes)

@@ -15,13 +15,14 @@ NUMBER, URL, EMAIL = "<number>", "<url>", "<email>"
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['_\u05f3\u05f4\u200c][\p{L}\p{N}][\p{L}\p{M}\p{N}]*)*"
 _TOKEN = rf"{NUMBER}|{URL}|{EMAIL}|\d+(?:[.,]\d+)+|{_WORD}"
 IS_NUMBER = r"^\p{N}+(?:[.,]\p{N}+)*$"
-_URL = r"(?i)\b(?:(?:https?|ftp)://|www\.)[^\s<>\"]+"
-_EMAIL = r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)+"
-
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 UNSPACED = (
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"
 )
+# Where there are no spaces, a link ends at the next character of such a script, or at its punctuation.
+_URL = rf'(?i)(?-u:\b)(?:(?:https?|ftp)://|www\.)[^\s<>"{UNSPACED}\u3000-\u303f]+'
+_NAME = rf"[\w\-&&[^{UNSPACED}]]"
+_EMAIL = rf"[{_NAME}.%+]+@{_NAME}+(?:\.{_NAME}+)+"
 _UNSPACED = re.compile(UNSPACED)
 # The soft hyphen, Arabic tatweel, zero-width and direction marks, variation selectors and the BOM.
 _INVISIBLE = "[\u00ad\u0640\u061c\u200b\u200d-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"

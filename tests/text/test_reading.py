@@ -76,6 +76,8 @@ SAVED_AS = {
     "lines.json": LINES,
     "array.jsonl": json.dumps(ROWS, indent=2),
     "wrapped.json": json.dumps({"version": 2, "data": [{"body": {"text": text}} for text in TEXTS]}),
+    "tight.json": "[" + ",\n".join(map(json.dumps, ROWS)) + "]",
+    "splits.json": json.dumps({"train": ROWS[:2], "test": ROWS[2:]}),
     "strings.json": json.dumps(TEXTS),
     "columns.json": json.dumps({"id": [1, 2, 3], "review": TEXTS}),
     "page.html": "<title>No</title><style>p {}</style><script>x = 1</script>"
@@ -202,6 +204,57 @@ def test_unquoted_commas_and_stray_quotes_lose_no_text(read):
     ]
     with pytest.raises(ee.UserError, match="line 3: a quotation mark"):
         read("a.csv", 'id,text\n1,fine\n2,"never closed\n3,last one')
+
+
+def test_a_single_column_keeps_its_header_and_every_word(read):
+    prose = read(
+        "a.csv",
+        "text\nWell, it was fine\nSlow, but cheap\nNo, no, never\nPlain and good\n",
+        text_columns=["text"],
+    )
+    assert len(prose.tokens) == 13 and prose.document_count == 4
+    survey = read(
+        "b.csv",
+        "Response\nIt was a very long wait.\nI would come again soon.\n\nN/A\nThe staff were kind to us.\n",
+    )
+    assert survey.document_count == 4
+
+
+def test_word_footnotes_are_read_and_a_text_box_counts_once(read):
+    spaces = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:mc="urn:mc"'
+
+    def paragraph(text):
+        return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    boxed = paragraph("boxed")
+    box = f"<w:p><w:r><mc:Choice>{boxed}</mc:Choice><mc:Fallback>{boxed}</mc:Fallback></w:r></w:p>"
+    parts = {
+        "word/footnotes.xml": f"<w:footnotes {spaces}>{paragraph('note')}</w:footnotes>",
+        "word/document.xml": f"<w:document {spaces}><w:body>{paragraph('body')}{box}</w:body></w:document>",
+    }
+    data = zipped(parts)
+    assert passages(read("a.docx", data)) == [["body"], ["boxed"], ["note"]]
+    with pytest.raises(ee.UserError, match="damaged"):
+        read("b.docx", data[:60] + bytes(20) + data[80:])
+
+
+def test_many_archives_are_opened_one_at_a_time(tmp_path):
+    import psutil
+
+    class Counting(ee.Progress):
+        most = 0
+
+        def check(self):
+            self.most = max(
+                self.most, sum(file.path.endswith(".zip") for file in psutil.Process().open_files())
+            )
+
+    for number in range(5):
+        (tmp_path / f"{number}.zip").write_bytes(zipped({"a.txt": "some words", "b.txt": "more words"}))
+    assert (
+        ee.read_corpus(tmp_path, progress=(progress := Counting())).document_count == 10
+        and progress.most == 1
+    )
 
 
 def test_a_named_encoding_is_used_and_its_losses_reported(read):

@@ -74,6 +74,17 @@ def test_links_are_masked():
     ]
 
 
+def test_masking_spares_text_that_has_no_spaces():
+    text = "我们https://t.cn/abc，喜欢a@b.com音乐"
+    assert words_in(text, mask_links=True) == ["我们", "<url>", "喜欢", "<email>", "音乐"]
+
+
+def test_a_replacement_that_would_change_other_words_is_refused():
+    with pytest.raises(ee.UserError, match="Cannot replace “C\\+\\+”"):
+        words_in("C++ or C", replacements=[("C++", "cpp")])
+    assert words_in("C++ or C", replacements=[("C++", "cpp")], pretokenised=True) == ["cpp", "or", "c"]
+
+
 def test_a_bad_pattern_names_its_fault():
     with pytest.raises(ee.UserError, match="unclosed"):
         words_in("text", token_pattern="(a")

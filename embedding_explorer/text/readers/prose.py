@@ -1,13 +1,12 @@
 """The text of marked-up and laid-out documents, with a blank line between paragraphs."""
 
 import contextlib
-import io
 import re
 import threading
 from collections.abc import Iterator
 
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.sources import Source, open_zip
+from embedding_explorer.core.sources import DAMAGE, Source, open_zip
 from embedding_explorer.core.wording import counted
 from embedding_explorer.text.readers.tables import Note
 
@@ -16,6 +15,7 @@ _BLOCKS = (
     "h4, h5, h6, header, hr, li, main, nav, ol, option, p, pre, section, table, td, th, title, tr, ul"
 )
 _BREAK = "\ue000"  # marks block edges while the source's own white space is collapsed
+_WORD_PARTS = ("document", "footnotes", "endnotes")
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 
 
@@ -40,22 +40,31 @@ def markdown_text(markup: str) -> str:
 
 
 def word_text(source: Source) -> str:
-    import docx
-    from docx.opc.exceptions import OpcError
+    """The body with its tables, text boxes and tracked insertions, then the footnotes and endnotes."""
+    from docx.oxml import parse_xml
     from docx.oxml.ns import qn
 
     with contextlib.ExitStack() as closing:
-        open_zip(source, closing)
-    try:
-        body = docx.Document(io.BytesIO(source.read())).element.body
-    except (KeyError, ValueError, SyntaxError, OpcError) as error:
-        raise UserError(f"{source.name} is damaged, or is not a Word document.") from error
-    # Walking the runs also finds tables and tracked insertions, which `Document.paragraphs` misses.
+        archive = open_zip(source, closing)
+        try:
+            names = [
+                name
+                for part in _WORD_PARTS
+                for name in archive.namelist()
+                if re.fullmatch(rf"word/{part}\d*\.xml", name)
+            ]
+            parts = [parse_xml(archive.read(name)) for name in names]
+        except (*DAMAGE, SyntaxError, RuntimeError) as error:
+            raise UserError(f"{source.name} is damaged.") from error
+    if not parts:
+        raise UserError(f"{source.name} is not a Word document.")
     paragraphs = (
         "".join(
             run.text for run in paragraph.iter(qn("w:r")) if next(run.iterancestors(qn("w:p"))) is paragraph
         )
-        for paragraph in body.iter(qn("w:p"))
+        for part in parts
+        for paragraph in part.iter(qn("w:p"))
+        if next(paragraph.iterancestors("{*}Fallback"), None) is None  # a text box is stored twice
     )
     return "\n\n".join(filter(str.strip, paragraphs))
 

@@ -25,11 +25,15 @@ def read_json(source: Source, encoding: str, note: Note) -> pl.DataFrame:
             filled = (line for line in stream if line.strip())
             first, second = next(filled, ""), next(filled, "")
         with source.open_text(encoding) as stream:
-            if second and (
-                _parses(first) or (second[:1] == "{" and _parses(second) and first.strip() != "[")
-            ):
-                return _table(_line_records(stream, note))
-            return _table(_whole_records(stream.read(), source.name))
+            # JSON Lines may start with a line that is cut short, but not with one that opens a list.
+            by_line = _parses(first) or (
+                second[:1] == "{" and _parses(second) and first.count("[") <= first.count("]")
+            )
+            return _table(
+                _line_records(stream, note)
+                if second and by_line
+                else _whole_records(stream.read(), source.name)
+            )
     except RecursionError:
         raise _too_deep() from None
 
@@ -88,16 +92,24 @@ def _records_in(value: Any) -> list[Any]:
         return [{"key": key, "text": entry} for key, entry in value.items()]
     # A wrapper such as {"version": 2, "data": [...]}, as opposed to one record with a list of tags.
     own_text = sum(len(entry) for entry in entries if isinstance(entry, str))
-    longest = max(lists, key=len, default=[])
-    return longest if len(str(longest[:100])) > own_text and longest else [value]
+    if sum(len(str(entry[:100])) for entry in lists) <= own_text:
+        return [value]
+    keyed = {key: entry for key, entry in value.items() if isinstance(entry, list) and entry}
+    if len(keyed) == 1:
+        return lists[0]
+    return [
+        {"key": key, **(each if isinstance(each, dict) else {"text": each})}
+        for key, entry in keyed.items()
+        for each in entry
+    ]
 
 
 def _table(records: Iterable[Any]) -> pl.DataFrame:
     frames, batch = [], list[Any]()
     for record in records:
-        row: dict[str, str | None] = {}
-        _flatten(record if isinstance(record, dict) else {"text": record}, "", row, 1)
-        batch.append(row)
+        cells: dict[str, list[str]] = {}
+        _flatten(record if isinstance(record, dict) else {"text": record}, "", cells, 1)
+        batch.append({name: "\n".join(parts) if parts else None for name, parts in cells.items()})
         if len(batch) == 5000:
             frames.append(_frame(batch))
             batch = []
@@ -110,7 +122,7 @@ def _frame(rows: list[Any]) -> pl.DataFrame:
     return metadata_frame(rows)
 
 
-def _flatten(value: Any, name: str, row: dict[str, str | None], depth: int) -> None:
+def _flatten(value: Any, name: str, row: dict[str, list[str]], depth: int) -> None:
     """Nested keys become dotted column names. A list's items become lines of one cell."""
     if depth > limits.JSON_DEPTH:
         raise _too_deep()
@@ -122,10 +134,9 @@ def _flatten(value: Any, name: str, row: dict[str, str | None], depth: int) -> N
         for entry in [" ".join(value)] if words else value:
             _flatten(entry, name, row, depth + 1)
     elif value is None or value != value:
-        row.setdefault(name, None)
+        row.setdefault(name, [])
     else:
-        text = value if isinstance(value, str) else json.dumps(value)
-        row[name] = f"{row[name]}\n{text}" if row.get(name) else text
+        row.setdefault(name, []).append(value if isinstance(value, str) else json.dumps(value))
 
 
 def _too_deep() -> LimitError:

@@ -114,10 +114,14 @@ def read_workbook(source: Source, wanted: Sequence[str], note: Note) -> pl.DataF
 
     best = max(sheets, key=merit)
     alike = [name for name, sheet in sheets.items() if sheet.columns == sheets[best].columns]
-    for message, _ in itertools.chain.from_iterable(notes[name] for name in alike):
-        note(message)
+    for message, lost in itertools.chain.from_iterable(notes[name] for name in alike):
+        note(message, lost=lost)
     if others := [name for name, sheet in sheets.items() if name not in alike and len(sheet)]:
-        note(f"read the sheet {quoted(best)}, and left out {listed(others)}, whose columns differ")
+        lost_text = sum(merit(name)[1] for name in others) > 0.05 * merit(best)[1]
+        note(
+            f"read the sheet {quoted(best)}, and left out {listed(others)}, whose columns differ",
+            lost=lost_text,
+        )
     if len(alike) == 1 or sheets[best].is_empty():
         return sheets[best]
     label = unused_name("sheet", sheets[best].columns)
@@ -192,6 +196,12 @@ def _first_table_row(rows: list[list[str]]) -> int:
     counts = [_filled(row) for row in rows]
     first = next(at for at, count in enumerate(counts) if count)
     usual = statistics.mode(count for count in reversed(counts) if count)
+    below = [count for count in counts[first + 1 :] if count]
+    # A lone name above rows of prose heads a single column, whatever commas the prose has.
+    if len(rows[first]) == 1 and _is_name(rows[first][0]) and counts[first + 1 : first + 2] != [0]:
+        second = rows[first + 1] if below else []
+        if usual == 1 or (len(set(below)) > 1 and not all(map(_is_name, second))):
+            return first
     for at in range(first, min(first + 20, len(rows))):
         cells = [cell.strip() for cell in rows[at] if cell.strip()]
         # A title that is followed by a blank row and then a row of names is not itself the header.

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -49,24 +50,51 @@ def files_in(path: Path, skip: Skip, label: str = "") -> Iterator[Source]:
                 skip(error)
 
 
-def members_of(source: Source, closing: contextlib.ExitStack, skip: Skip, depth: int = 1) -> Iterator[Source]:
-    """The source itself, or the files in it if it is a zip archive."""
-    if source.suffix != ".zip":
-        yield source
-        return
-    try:
-        if depth > limits.ARCHIVE_DEPTH:
-            raise LimitError(
-                f"{source.name} lies inside more than {limits.ARCHIVE_DEPTH} archives, the limit."
-            )
-        if depth > 1:  # seeking inside a compressed member would unpack it again each time
-            limits.require_memory(source.size, f"Opening {source.name}", "Unpack it first.")
-            data = source.read()
-            source = replace(source, open_stored=lambda: io.BytesIO(data))
-        archive = open_zip(source, closing)
-    except UserError as error:
-        skip(error)
-        return
-    for info in sorted(archive.infolist(), key=lambda info: info.filename):
-        if not info.is_dir() and not any(map(is_hidden, info.filename.removeprefix("./").split("/"))):
-            yield from members_of(zip_member(archive, info, source.folder), closing, skip, depth + 1)
+class _OneAtATime:
+    """Keeps only the last archive open, as a folder may hold more zips than a process may have files."""
+
+    def __init__(self) -> None:
+        self._source: Source | None = None
+        self._closing = contextlib.ExitStack()
+
+    def open(self, source: Source) -> zipfile.ZipFile:
+        if source is not self._source:
+            self.close()
+            self._archive = open_zip(source, self._closing)
+            self._source = source
+        return self._archive
+
+    def close(self) -> None:
+        self._source = None
+        self._closing.close()
+
+
+@contextlib.contextmanager
+def unpacker(skip: Skip) -> Iterator[Callable[[Source], Iterator[Source]]]:
+    """A function that gives a source itself, or the files in it if it is a zip archive."""
+
+    def members_of(source: Source, depth: int = 1) -> Iterator[Source]:
+        if source.suffix != ".zip":
+            yield source
+            return
+        try:
+            if depth > limits.ARCHIVE_DEPTH:
+                raise LimitError(
+                    f"{source.name} lies inside more than {limits.ARCHIVE_DEPTH} archives, the limit."
+                )
+            if depth > 1:  # seeking inside a compressed member would unpack it again each time
+                limits.require_memory(source.size, f"Opening {source.name}", "Unpack it first.")
+                data = source.read()
+                source = replace(source, open_stored=lambda: io.BytesIO(data))
+            listing = sorted(archives.open(source).infolist(), key=lambda info: info.filename)
+        except UserError as error:
+            skip(error)
+            return
+        for info in listing:
+            if not info.is_dir() and not any(map(is_hidden, info.filename.removeprefix("./").split("/"))):
+                yield from members_of(
+                    zip_member(lambda: archives.open(source), info, source.folder), depth + 1
+                )
+
+    with contextlib.closing(_OneAtATime()) as archives:
+        yield members_of
