@@ -35,6 +35,7 @@ _COUNTS = {
 }
 # fmt: on
 _LEAST_SHARE_KEPT = 0.3  # by subsampling, which would otherwise erase a corpus of few distinct words
+_CBOW_FROM_TOKENS = 10e6
 _SOFTMAX_SECONDS = 40
 _ONE_THREAD_SECONDS = 5
 
@@ -56,6 +57,12 @@ def min_count(corpus: Corpus) -> int:
     """Never so high that it leaves fewer than a hundred words."""
     hundredth = corpus.counts[:100][-1] if len(corpus.counts) else 1
     return int(min(_at_size(corpus, _MIN_COUNT), hundredth)) if len(corpus.tokens) else 1
+
+
+def architecture(corpus: Corpus, settings: Any) -> str:
+    """With plenty of text, CBOW learns more in the same time."""
+    plain = settings.loss == "negative" and not settings.subwords
+    return "cbow" if plain and len(corpus.tokens) >= _CBOW_FROM_TOKENS else "skip-gram"
 
 
 def word2vec(corpus: Corpus, settings: Any) -> dict[str, Any]:

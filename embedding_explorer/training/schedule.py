@@ -13,6 +13,7 @@ import numpy as np
 from embedding_explorer.core.arrays import Floats, Ints, offsets, ranges, weighted_blocks
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.threads import in_parallel
+from embedding_explorer.text.options import TextOptions
 from embedding_explorer.training.algorithm import Diverged
 from embedding_explorer.vectors.model import Model, Record
 from embedding_explorer.vectors.word_vectors import WordVectors
@@ -40,6 +41,7 @@ class Learner:
     matrix: Callable[[int], Floats]  # a copy of the current vectors of the first so many words
     vectors: Callable[[Floats], WordVectors]
     words: tuple[str, ...]
+    options: TextOptions
     loss_ceiling: float  # a loss above this has diverged
 
 
@@ -124,7 +126,9 @@ class _Watch:
         if self.progress.wants_snapshots and began >= self.next_snapshot:
             words = self.learner.words[:SNAPSHOT_WORDS]
             if np.isfinite(matrix := self.learner.matrix(len(words))).all():
-                self.progress.snapshot = WordVectors(words, matrix)
+                snapshot = WordVectors(words, matrix, options=self.learner.options)
+                snapshot.prepare()
+                self.progress.snapshot = snapshot
             self.next_snapshot = began + max(_SNAPSHOT_SECONDS, 30 * (self.progress.clock() - began))
 
     def sound_matrix(self) -> Floats:

@@ -21,8 +21,8 @@ class Word2Vec(Algorithm):
     key = "word2vec"
     can_continue = True
 
-    architecture: str = choice(
-        "skip-gram",
+    architecture: str | None = choice(
+        None,
         "Architecture",
         "Skip-gram learns from each pair of nearby words, and is better for rare words. "
         "CBOW predicts a word from the mean of its context, and is faster.",
@@ -76,7 +76,7 @@ class Word2Vec(Algorithm):
 
     @property
     def title(self) -> str:
-        parts = ["CBOW" if self.architecture == "cbow" else "Skip-gram"]
+        parts = [{"cbow": "CBOW", "skip-gram": "Skip-gram", None: "word2vec"}[self.architecture]]
         parts += {"hierarchical": ["hierarchical"], "softmax": ["full softmax"]}.get(self.loss, [])
         return ", ".join(parts + ["subwords"] * self.subwords)
 
@@ -88,7 +88,8 @@ class Word2Vec(Algorithm):
         return set() if self.loss == "negative" else {"negative"}
 
     def _fitted(self, corpus: Corpus) -> Self:
-        settings = self.filled(**defaults.word2vec(corpus, self))
+        settings = self.filled(architecture=defaults.architecture(corpus, self))
+        settings = settings.filled(**defaults.word2vec(corpus, settings))
         return settings.filled(
             threads=defaults.threads(settings.seconds_an_epoch(corpus) * (settings.epochs or 1))
         )

@@ -28,6 +28,7 @@ from embedding_explorer.core.simd import (
     load,
     low_half,
     maximum,
+    prefetch,
     prefetch_to_write,
     products,
     random_bits,
@@ -40,14 +41,15 @@ from embedding_explorer.core.simd import (
 NEGATIVE, HIERARCHICAL, SOFTMAX = range(3)
 _AHEAD = 4  # how many steps early rows are fetched
 _FULL_COPIES = 2
+_TILE = 32  # output rows at a time, so that full softmax reuses them while they are in the cache
 _CACHED_DEPTH = 5  # the top of the tree is always at hand
 
 
 class Network(NamedTuple):
     inputs: Rows  # the words, then the n-grams
-    outputs: Rows  # the words, or the tree's nodes and then each thread's copy of the busiest
+    outputs: Rows  # the words or the tree's nodes, then each thread's copy of the busiest
     size: int  # of the vocabulary
-    busy: int  # how many nodes are copied
+    busy: int  # how many output rows are copied
     ngram_starts: Ints  # empty without subwords
     ngram_rows: Ints
     path_starts: Ints  # each word's way down the Huffman tree,
@@ -57,6 +59,13 @@ class Network(NamedTuple):
     window: int
     negative: int
     noise_shift: int  # 2 to this power is how many steps in a row share their negative samples
+
+
+class Keeping(NamedTuple):
+    """Which tokens survive: none past the vocabulary's `size`, and the rest by chance."""
+
+    chances: Ints  # only as far as the first word that is always kept, so that the table stays in the cache
+    size: int
 
 
 class Batch(NamedTuple):
@@ -69,12 +78,12 @@ class Batch(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory, small enough to stay in the first-level cache."""
 
-    copies: int  # where its copies of the busy nodes start
-    hidden: Rows  # the ring, then CBOW's mean for each step
+    copies: int  # where its copies of the busy rows start
+    hidden: Rows  # the ring, then for each of CBOW's steps its mean and that mean's gradient
     entered: Rows  # each ring row as it came in
     in_ring: Ints  # how many copies of each word the ring holds
     steps: Any  # of STEP
-    slots: Ints  # the steps' context words, as rows of `hidden`
+    slots: Ints  # rows of `hidden`: CBOW's means, then each step's context words
     rows: Ints  # the steps' output rows,
     signs: Floats  # +1 where the score should rise, −1 where it should fall, 0 to skip,
     signed: Rows  # and their values times the sign
@@ -84,13 +93,16 @@ class Scratch(NamedTuple):
 
 # Where one step's share of the scratch arrays lies.
 STEP = np.dtype(
-    [(name, np.int64) for name in ("target", "slot", "context", "hiddens", "row", "outputs", "score")]
+    [
+        (name, np.int64)
+        for name in ("target", "members", "context", "slot", "hiddens", "row", "outputs", "score")
+    ]
 )
 
 
 @kernel
 def gather(
-    tokens: Ints, passage_starts: Ints, spans: Ints, keep_below: Ints, window: int, seed: int, batch: Batch
+    tokens: Ints, passage_starts: Ints, spans: Ints, keeping: Keeping, window: int, seed: int, batch: Batch
 ) -> int:
     """Subsample the spans and draw each word's window. Returns the number of words.
 
@@ -101,14 +113,18 @@ def gather(
     count = 0
     for span in range(len(spans)):
         start, stop, passage = spans[span, 0], spans[span, 1], spans[span, 2]
+        coming = min(span + 2, len(spans) - 1)
+        prefetch(passage_starts, spans[coming, 2])
+        for position in range(spans[coming, 0], min(spans[coming, 1], spans[coming, 0] + 128), LANES):
+            prefetch(tokens, position)
         first, position, margin = count, start, 0
         while position > passage_starts[passage] and margin < window:
             position -= 1
-            margin += _is_kept(tokens, position, keep_below, seed)
-        count = _collect(tokens, position, stop, keep_below, window, seed, batch, count)
+            margin += _is_kept(tokens, position, keeping, seed)
+        count = _collect(tokens, position, stop, keeping, window, seed, batch, count)
         centres_end, position = count, stop
         while position < passage_starts[passage + 1] and count < centres_end + window:
-            count = _collect(tokens, position, position + 1, keep_below, window, seed, batch, count)
+            count = _collect(tokens, position, position + 1, keeping, window, seed, batch, count)
             position += 1
         for at in range(first, count):
             reach = batch.before[at] if first + margin <= at < centres_end else 0
@@ -117,19 +133,22 @@ def gather(
 
 
 @inlined
-def _is_kept(tokens: Ints, position: int, keep_below: Ints, seed: int) -> bool:
-    return low_half(random_bits(seed, position)) >> 2 < keep_below[tokens[position]]
+def _is_kept(tokens: Ints, position: int, keeping: Keeping, seed: int) -> bool:
+    token, chances = tokens[position], keeping.chances
+    return (low_half(random_bits(seed, position)) >> 2 < chances[min(token, len(chances) - 1)]) & (
+        token < keeping.size
+    )
 
 
 @inlined
 def _collect(
-    tokens: Ints, start: int, stop: int, keep_below: Ints, window: int, seed: int, batch: Batch, count: int
+    tokens: Ints, start: int, stop: int, keeping: Keeping, window: int, seed: int, batch: Batch, count: int
 ) -> int:
     for position in range(start, stop):
         # Every token is written and only the kept ones are counted, which avoids a branch on a coin toss.
         batch.words[count] = tokens[position]
         batch.before[count] = 1 + below(random_bits(seed, position), window)
-        count += _is_kept(tokens, position, keep_below, seed)
+        count += _is_kept(tokens, position, keeping, seed)
     return count
 
 
@@ -150,22 +169,39 @@ def learn(
 ) -> tuple[float, float]:
     """Train on a batch. Returns the summed loss of the measured steps, and their number of predictions."""
     keep_loops_short()
-    ring, together, rate32 = len(scratch.entered.data), len(scratch.steps), np.float32(rate)
+    ring, together, rate32 = len(scratch.entered.data), len(scratch.steps) - 1, np.float32(rate)
     loss, predictions, until_measured = 0.0, 0.0, 0
-    for first in range(-net.window, count + net.window, together):
+    # CBOW's steps are small, so their shared negatives are trained once for all, in a step of their own.
+    negatives_apart = net.cbow and net.loss == NEGATIVE
+    for first in range(-net.window // together * together, count + net.window, together):
         steps, rows, scores = 0, 0, 0
         for centre in range(first, first + together):
             _fetch_ahead(net, batch, scratch, centre + _AHEAD, count)
             entering = centre + net.window
-            if entering < count:
+            if 0 <= entering < count:
                 _enter(net, batch.words[entering], scratch, entering & (ring - 1))
             if 0 <= centre < count and batch.before[centre] + batch.after[centre] > 0:
                 step = scratch.steps[steps]
-                step.slot, step.row, step.score = steps * (2 * net.window + 1), rows, scores
-                _choose_hidden(net, batch, centre, scratch, step, ring + steps)
-                _choose_outputs(net, batch, centre, scratch, step)
+                step.row, step.score = rows, scores
+                _choose_hidden(net, batch, centre, scratch, step, steps)
+                _choose_outputs(net, batch.words[centre], scratch, step)
+                if net.loss == NEGATIVE and not negatives_apart:
+                    _add_negatives(net, batch, centre, scratch, step, 1)
                 _score(net, scratch, step)
                 steps, rows, scores = steps + 1, rows + step.outputs, scores + step.hiddens * step.outputs
+        if negatives_apart and steps:
+            step = scratch.steps[steps]
+            step.slot, step.hiddens, step.context, step.row, step.outputs, step.score = (
+                0,
+                steps,
+                0,
+                rows,
+                0,
+                scores,
+            )
+            _add_negatives(net, batch, first, scratch, step, steps)
+            _score(net, scratch, step)
+            steps, scores = steps + 1, scores + step.hiddens * step.outputs
         for at in range(0, scores, LANES):
             store(scratch.errors, at, totals(scratch.partial, at * LANES))
 
@@ -177,12 +213,12 @@ def learn(
                 if net.loss == SOFTMAX
                 else _logistic_loss(scratch, step)
             )
-            predictions, until_measured = predictions + step.hiddens, measure_every
+            predictions, until_measured = predictions + step.hiddens * (step.context > 0), measure_every
         if net.loss != SOFTMAX:
             for at in range(0, scores, LANES):
                 store(scratch.errors, at, rate32 / (1.0 + exp(load(scratch.errors, at))))
 
-        for index in range(steps):
+        for index in range(steps - 1, -1, -1):
             _descend(net, scratch, scratch.steps[index])
         for leaving in range(max(0, first - net.window), min(count, first + together - net.window)):
             _leave(net, batch.words[leaving], scratch, leaving & (ring - 1))
@@ -195,8 +231,8 @@ def _ngrams(net: Network, word: int) -> range:
 
 
 @inlined
-def _node_row(net: Network, scratch: Scratch, node: int) -> int:
-    return node + (scratch.copies & (node - net.busy) >> 63)  # without a branch: add `copies` if node < busy
+def _own_row(net: Network, scratch: Scratch, row: int) -> int:
+    return row + (scratch.copies & (row - net.busy) >> 63)  # without a branch: add `copies` if row < busy
 
 
 @inlined
@@ -217,7 +253,7 @@ def _fetch_ahead(net: Network, batch: Batch, scratch: Scratch, centre: int, coun
                 prefetch_to_write(net.outputs, batch.noise[following + draw])
         elif net.loss == HIERARCHICAL:
             for entry in range(net.path_starts[word] + _CACHED_DEPTH, net.path_starts[word + 1]):
-                prefetch_to_write(net.outputs, _node_row(net, scratch, net.path_steps[entry] >> 1))
+                prefetch_to_write(net.outputs, _own_row(net, scratch, net.path_steps[entry] >> 1))
 
 
 @inlined
@@ -247,58 +283,75 @@ def _leave(net: Network, word: int, scratch: Scratch, slot: int) -> None:
 
 
 @inlined
-def _choose_hidden(
-    net: Network, batch: Batch, centre: int, scratch: Scratch, step: Any, spare_row: int
-) -> None:
-    """List the context words in `slots`. CBOW's one hidden vector, their mean, is listed just before them."""
+def _choose_hidden(net: Network, batch: Batch, centre: int, scratch: Scratch, step: Any, number: int) -> None:
+    """List the context words in `slots`. They are skip-gram's hidden vectors; their mean is CBOW's."""
     keep_loops_short()
     hidden, slots, ring = scratch.hidden, scratch.slots, len(scratch.entered.data)
-    before, start = np.int64(batch.before[centre]), step.slot + 1
+    before, start = np.int64(batch.before[centre]), len(scratch.steps) + number * 2 * net.window
     context = before + batch.after[centre]
     for index in range(2 * net.window):  # filling them all is quicker than a loop of unknown length
         slots[start + index] = (centre - before + index + (index >= before)) & (ring - 1)
+    step.members, step.context, step.slot, step.hiddens = start, context, start, context
     if net.cbow:
         mean = zero(hidden)
         for index in range(start, start + context):
             mean += load(hidden, slots[index])
-        store(hidden, spare_row, mean * (np.float32(1) / np.float32(context)))
-        slots[start - 1] = spare_row
-    step.slot, step.context, step.hiddens = start - net.cbow, context, 1 if net.cbow else context
+        store(hidden, slots[number], mean * (np.float32(1) / np.float32(context)))
+        step.slot, step.hiddens = number, 1
 
 
 @inlined
-def _choose_outputs(net: Network, batch: Batch, centre: int, scratch: Scratch, step: Any) -> None:
+def _choose_outputs(net: Network, word: int, scratch: Scratch, step: Any) -> None:
     keep_loops_short()
-    word, rows, signs, first = batch.words[centre], scratch.rows, scratch.signs, step.row
+    rows, signs, first = scratch.rows, scratch.signs, step.row
     if net.loss == NEGATIVE:
-        outputs = net.negative + 1
-        rows[first], signs[first] = word, 1
-        for draw in range(net.negative):
-            other = batch.noise[(centre >> net.noise_shift) * net.negative + draw]
-            rows[first + 1 + draw], signs[first + 1 + draw] = other, 0 if other == word else -1
+        outputs, rows[first], signs[first] = 1, word, 1
     elif net.loss == HIERARCHICAL:
         outputs = net.path_starts[word + 1] - net.path_starts[word]
         for depth in range(outputs):
             turn = net.path_steps[net.path_starts[word] + depth]
-            rows[first + depth], signs[first + depth] = _node_row(net, scratch, turn >> 1), 1 - 2 * (turn & 1)
+            rows[first + depth], signs[first + depth] = _own_row(net, scratch, turn >> 1), 1 - 2 * (turn & 1)
     else:
         outputs = net.size
         for row in range(outputs):
-            rows[first + row], signs[first + row] = row, 1
+            rows[first + row], signs[first + row] = _own_row(net, scratch, row), 1
     step.target, step.outputs = word, outputs
+
+
+@inlined
+def _add_negatives(
+    net: Network, batch: Batch, centre: int, scratch: Scratch, step: Any, targets: int
+) -> None:
+    """A draw that is one of the true targets, which are the first output rows, is skipped."""
+    keep_loops_short()
+    for draw in range(net.negative):
+        other, at = (
+            batch.noise[(centre >> net.noise_shift) * net.negative + draw],
+            step.row + step.outputs + draw,
+        )
+        scratch.rows[at], scratch.signs[at] = other, -1
+        for target in range(targets):
+            if scratch.rows[target] == other:
+                scratch.signs[at] = 0
+    step.outputs += net.negative
 
 
 @inlined
 def _score(net: Network, scratch: Scratch, step: Any) -> None:
     keep_loops_short()
-    first, last, at = step.row, step.row + step.outputs, step.score
-    for output in range(first, last):
-        store(scratch.signed, output, load(net.outputs, scratch.rows[output]) * scratch.signs[output])
-    for slot in range(step.slot, step.slot + step.hiddens):
-        vector = load(scratch.hidden, scratch.slots[slot])
-        for output in range(first, last):
-            store(scratch.partial, at * LANES, products(vector, load(scratch.signed, output)))
-            at += 1
+    slot, hiddens, row, outputs, score = step.slot, step.hiddens, step.row, step.outputs, step.score
+    for tile in range(0, outputs, _TILE):
+        end = min(outputs, tile + _TILE)
+        for output in range(row + tile, row + end):
+            store(scratch.signed, output, load(net.outputs, scratch.rows[output]) * scratch.signs[output])
+        for index in range(hiddens):
+            vector = load(scratch.hidden, scratch.slots[slot + index])
+            for output in range(tile, end):
+                store(
+                    scratch.partial,
+                    (score + index * outputs + output) * LANES,
+                    products(vector, load(scratch.signed, row + output)),
+                )
 
 
 @inlined
@@ -312,13 +365,22 @@ def _descend(net: Network, scratch: Scratch, step: Any) -> None:
         for index in range(hiddens):
             gradient += errors[score + index * outputs + output] * load(hidden, slots[slot + index])
         add_to(net.outputs, scratch.rows[row + output], gradient * scratch.signs[row + output])
-    for index in range(hiddens):
-        gradient = zero(hidden)
-        for output in range(outputs):
-            gradient += errors[score + index * outputs + output] * load(scratch.signed, row + output)
-        # As in word2vec and gensim, each of CBOW's context words takes the mean's whole gradient.
-        for member in range(1, step.context + 1) if net.cbow else range(index, index + 1):
-            add_to(hidden, slots[slot + member], gradient)
+    tile, size = 0, outputs if net.cbow else _TILE
+    while tile < outputs:  # a range with this step would cost a division
+        for index in range(hiddens):
+            own = slots[slot + index]
+            # CBOW's own step picks up what the shared negatives, which descend first, left for it.
+            gradient = load(hidden, own + 1) if net.cbow and step.context else zero(hidden)
+            for output in range(tile, min(outputs, tile + size)):
+                gradient += errors[score + index * outputs + output] * load(scratch.signed, row + output)
+            if not net.cbow:
+                add_to(hidden, own, gradient)
+            elif not step.context:
+                store(hidden, own + 1, gradient)
+            else:  # as in word2vec and gensim, each context word takes the mean's whole gradient
+                for member in range(step.members, step.members + step.context):
+                    add_to(hidden, slots[member], gradient)
+        tile += size
 
 
 @inlined

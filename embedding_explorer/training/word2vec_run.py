@@ -27,6 +27,8 @@ NGRAM_BUCKETS = 2_000_000
 _FINAL_RATE = 1e-4  # of the first
 _LONGEST_SPAN = 1000
 _BUSY_NODES = 256
+_STEPS_TO_SETTLE = 5
+_TOKENS_FOR_COPIES = 20_000
 
 
 class Word2VecRun:
@@ -37,11 +39,17 @@ class Word2VecRun:
         self.size = settings.vocabulary_size(corpus)
         self.random = np.random.default_rng([settings.seed, len(start.record.loss) if start else 0])
         counts = corpus.counts[: self.size]
-        self.keep_below = np.zeros(len(corpus.words), np.int32)
-        self.keep_below[: self.size] = keep_probabilities(counts, settings.sample) * tables.CERTAIN
+        chances = (keep_probabilities(counts, settings.sample) * tables.CERTAIN).astype(np.int32)
+        self.keeping = kernels.Keeping(chances[: 1 + np.count_nonzero(chances < tables.CERTAIN)], self.size)
         self.aliases = tables.alias_table(counts)
         self.buckets = np.empty(0, np.int32)
         self.net = self._network(start)
+        # The share of steps that are about each busy row. A node's is taken to be all of them.
+        self.busy_shares = (
+            (counts[: self.net.busy, None] / counts.sum()).astype(np.float32)
+            if settings.loss == "softmax"
+            else 1
+        )
         self.per_thread, self.thread_numbers = threading.local(), itertools.count()
         # The exact loss is slow, so long runs measure it on a sample of the steps.
         self.measure_every = int(
@@ -65,8 +73,15 @@ class Word2VecRun:
 
         rows = size + len(self.buckets)
         way_out = "Raise the minimum count, or use fewer dimensions."
-        limits.require_memory(4 * (dim + LANES) * (rows + 4 * size), "Training this model", way_out)
-        busy = min(_BUSY_NODES, size // 8) if settings.threads > 1 and settings.loss == "hierarchical" else 0
+        limits.require_memory(
+            4 * (dim + LANES) * (rows + size * (4 + 5 * settings.threads * (settings.loss == "softmax"))),
+            "Training this model",
+            way_out,
+        )
+        busy = {"negative": 0, "hierarchical": min(_BUSY_NODES, size // 8), "softmax": size}[settings.loss]
+        # A tiny run can be over before a delayed thread hands its copies back.
+        if settings.threads == 1 or len(self.corpus.tokens) < _TOKENS_FOR_COPIES:
+            busy = 0
         inputs, outputs = zero_rows(rows, dim), zero_rows(size + busy * settings.threads, dim)
         if start:
             inputs.data[:size, :dim], outputs.data[:size, :dim] = (
@@ -108,7 +123,12 @@ class Word2VecRun:
         )
         matrix, record = run_epochs(
             Learner(
-                self.learn, self.matrix, self.vectors, self.corpus.words[: self.size], 4 * untrained_loss
+                self.learn,
+                self.matrix,
+                self.vectors,
+                self.corpus.words[: self.size],
+                self.corpus.options,
+                4 * untrained_loss,
             ),
             spans,
             epochs=settings.epochs,
@@ -133,11 +153,17 @@ class Word2VecRun:
         if not hasattr(self.per_thread, "scratch"):
             self.per_thread.scratch = scratch_for(net, next(self.thread_numbers))
         room = int((spans[:, 1] - spans[:, 0]).sum()) + 2 * net.window * len(spans) + 1
-        batch = kernels.Batch(
-            *(np.empty(size, np.int32) for size in (room, room, room, (room + 1) * net.negative))
-        )
+        if room > getattr(
+            self.per_thread, "room", 0
+        ):  # kept between chunks, as fresh memory is slow to touch
+            sizes = (2 * room, 2 * room, 2 * room, 2 * (room + 1) * net.negative)
+            self.per_thread.room, self.per_thread.batch = (
+                2 * room,
+                kernels.Batch(*(np.empty(size, np.int32) for size in sizes)),
+            )
+        batch = self.per_thread.batch
         count = kernels.gather(
-            corpus.tokens, corpus.passage_starts, spans, self.keep_below, net.window, chunk.seed, batch
+            corpus.tokens, corpus.passage_starts, spans, self.keeping, net.window, chunk.seed, batch
         )
         kernels.draw_noise(
             self.aliases,
@@ -146,13 +172,14 @@ class Word2VecRun:
         )
         rate = self.settings.learning_rate * max(_FINAL_RATE, 1 - chunk.done - chunk.share / 2)
         scratch = self.per_thread.scratch
-        # Cores that all write the top of the tree spend their time passing it about. So each trains copies
-        # for the length of a chunk, and the threads' changes are averaged.
+        # Cores that all write the same rows at every step spend their time passing them about. So each trains
+        # copies for the length of a chunk. Changes add up, unless the row was trained enough to have settled.
         shared, own = net.outputs.data[: net.busy], net.outputs.data[scratch.copies :][: net.busy]
         before = own[:] = shared.copy()
         result = kernels.learn(net, batch, count, scratch, float(rate), self.measure_every)
         with np.errstate(all="ignore"):
-            shared += (own - before) / self.settings.threads
+            settled = np.minimum(1, self.busy_shares * count / _STEPS_TO_SETTLE)
+            shared += (own - before) / (1 + (self.settings.threads - 1) * settled)
         return result
 
     def uncentred(self, count: int) -> Floats:
@@ -186,11 +213,11 @@ def scratch_for(net: kernels.Network, thread: int) -> kernels.Scratch:
     scores = (1 if net.cbow else 2 * net.window) * outputs + 2 * LANES
     return kernels.Scratch(
         size + thread * net.busy,
-        zero_rows(ring + together, width),
+        zero_rows(ring + 2 * together, width),
         zero_rows(ring, width),
         np.zeros(size, np.uint8),
-        np.zeros(together, kernels.STEP),
-        np.zeros(together * (2 * net.window + 1), np.int64),
+        np.zeros(together + 1, kernels.STEP),
+        ring + 2 * np.arange(together + 1 + together * 2 * net.window, dtype=np.int64),
         np.zeros(outputs, np.int64),
         np.zeros(outputs, np.float32),
         zero_rows(outputs, width),

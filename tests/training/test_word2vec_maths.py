@@ -51,9 +51,9 @@ def numerical_gradient(loss, matrix):
     return gradient
 
 
-def check_one_step(architecture, loss, dim, subwords=False):
+def check_one_step(architecture, loss, dim, subwords=False, letters="abcdefghijklmnopqr"):
     corpus = ee.Corpus.from_texts(
-        [" ".join(f"{letter}{letter} " * (20 - at) for at, letter in enumerate("abcdefghijklmnopqr"))]
+        [" ".join(f"{letter}{letter} " * (40 - at) for at, letter in enumerate(letters))]
     )
     settings = ee.Word2Vec(
         architecture=architecture, loss=loss, dim=dim, window=2, negative=4, subwords=subwords
@@ -88,6 +88,42 @@ def test_a_step_follows_the_gradient(architecture, loss, subwords):
     check_one_step(architecture, loss, 10, subwords)
 
 
+def test_full_softmax_over_more_than_one_tile_of_words():
+    check_one_step("skip-gram", "softmax", 10, letters="abcdefghijklmnopqrstuvwxyz0123456789")
+
+
+def test_cbow_steps_that_share_negatives_follow_the_gradient_of_their_summed_loss():
+    corpus = ee.Corpus.from_texts([" ".join(f"w{number} " * (20 - number) for number in range(18))])
+    net = Word2VecRun(
+        corpus, ee.Word2Vec(architecture="cbow", dim=10, window=1, negative=3).fitted(corpus), None
+    ).net
+    for rows in (net.inputs, net.outputs):
+        rows.data[:, :10] = (
+            np.random.default_rng(len(rows.data) + (rows is net.inputs)).normal(size=(18, 10)) / 2
+        )
+    inputs, outputs = (rows.data[:, :10].astype(np.float64) for rows in (net.inputs, net.outputs))
+    words, noise = [2, 4, 6, 8], [1, 3, 5]
+
+    def loss(inputs, outputs):
+        means = np.array([inputs[4], (inputs[2] + inputs[6]) / 2, (inputs[4] + inputs[8]) / 2, inputs[6]])
+        return (
+            np.logaddexp(0, -(means * outputs[words]).sum(axis=1)).sum()
+            + np.logaddexp(0, means @ outputs[noise].T).sum()
+        )
+
+    batch = kernels.Batch(
+        *(np.array(each, np.int32) for each in (words, [0, 1, 1, 1], [1, 1, 1, 0], noise * 4))
+    )
+    assert kernels.learn(net, batch, 4, scratch_for(net, 0), 0.1, 1) == pytest.approx(
+        (loss(inputs, outputs), 4), rel=1e-4
+    )
+    expected = outputs - 0.1 * numerical_gradient(lambda nudged: loss(inputs, nudged), outputs)
+    np.testing.assert_allclose(net.outputs.data[:, :10], expected, atol=2e-5)
+    # These two words are each in one mean only, and a mean of two.
+    expected = inputs - 0.2 * numerical_gradient(lambda nudged: loss(nudged, outputs), inputs)
+    np.testing.assert_allclose(net.inputs.data[[2, 8], :10], expected[[2, 8]], atol=2e-5)
+
+
 def test_other_widths_cached_by_another_process_do_not_get_mixed_up():
     check_one_step("skip-gram", "negative", 10)
     code = "import sys; from tests.training.test_word2vec_maths import check_one_step as check\n"
@@ -109,7 +145,15 @@ def test_a_processor_without_wide_vectors_gets_the_same_maths():
 def pairs_trained(tokens, starts, longest_span, keep, window):
     spans = cut_into_spans(starts, longest_span)
     batch = kernels.Batch(*np.empty((4, len(tokens) + 2 * window * len(spans) + 1), np.int32))
-    count = kernels.gather(tokens, starts, spans, (keep * tables.CERTAIN).astype(np.int32), window, 5, batch)
+    count = kernels.gather(
+        tokens,
+        starts,
+        spans,
+        kernels.Keeping((keep * tables.CERTAIN).astype(np.int32), len(keep)),
+        window,
+        5,
+        batch,
+    )
     return Counter(
         (int(batch.words[at]), int(batch.words[other]))
         for at in range(count)
