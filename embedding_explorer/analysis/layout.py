@@ -22,9 +22,22 @@ from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 METHODS = {"tsne": "t-SNE", "pca": "PCA", "umap": "UMAP"}
 FIRST_WORDS = 10_000
 REFINED_WORDS = 50_000
-_NEIGHBOURS, _PERPLEXITY = 30, 10
 _ANCHORS = 8
 _FEWEST = 6  # below this, neighbour graphs mean nothing and every method is PCA
+
+
+@dataclass(frozen=True)
+class _Plan:
+    neighbours: int
+    perplexity: float
+    phases: tuple[tuple[float, int], ...]  # (exaggeration, iterations)
+    pace: float = 1  # of openTSNE's own learning rate
+
+
+_FROM_SCRATCH = _Plan(30, 10, ((4, 50), (1, 250)))
+_NEXT_FRAME = _Plan(30, 10, ((1.5, 30),))
+# The large shapes are there already, so refining pulls on the closest words only, and hard.
+_REFINING = _Plan(10, 9.9, ((1, 160),), pace=3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +112,11 @@ def lay_out(
     random = np.random.default_rng(seed)
     first = units if len(units) <= 1.5 * FIRST_WORDS else units[:FIRST_WORDS]
     xy = principal_plane(first)
-    show(xy)
+    progress.snapshot = replace(show(xy), method="pca")
     if method == "umap":
         xy = _umap(units[:REFINED_WORDS], seed, progress)
     else:
-        xy = _tsne(first, small_start(xy, random), ((4, 50), (1, 250)), progress, show)
+        xy = _tsne(first, small_start(xy, random), _FROM_SCRATCH, progress, show)
     if len(xy) < len(units):
         progress.stage("Placing the rarer words")
         xy = _with_the_rest(units, xy, random, progress)
@@ -111,9 +124,9 @@ def lay_out(
             show(xy, placed=True)
             progress.stage("Refining the map")
             core = units[:REFINED_WORDS]
-            start = xy[: len(core)] * (len(core) / len(first)) ** 0.25
+            start = xy[: len(core)]
             whole = len(core) == len(units)
-            xy = _tsne(core, start, ((1, 80),), progress, lambda xy: whole and show(xy, placed=True))
+            xy = _tsne(core, start, _REFINING, progress, lambda xy: whole and show(xy, placed=True))
             progress.stage("Placing the rarer words")
             xy = _with_the_rest(units, xy, random, progress)
     return show(xy, settled=True)
@@ -164,20 +177,18 @@ def _neighbour_graph(units: Floats, k: int, report: Callable[[float], None]) -> 
 def _tsne(
     units: Floats,
     start: Floats,
-    phases: Sequence[tuple[float, int]],
+    plan: _Plan,
     progress: Progress,
     show: Callable[[Floats], object],
 ) -> Floats:
-    """`phases` are (exaggeration, iterations)."""
     from openTSNE import TSNEEmbedding
     from openTSNE.affinity import PerplexityBasedNN
     from openTSNE.nearest_neighbors import PrecomputedNeighbors
 
     searching = min(0.45, len(units) / 100_000)  # its share of the time
-    rows, distances = _neighbour_graph(units, _NEIGHBOURS, lambda done: progress.report(searching * done))
-    affinities = PerplexityBasedNN(
-        knn_index=PrecomputedNeighbors(rows, distances), perplexity=min(_PERPLEXITY, rows.shape[1] / 3)
-    )
+    rows, distances = _neighbour_graph(units, plan.neighbours, lambda done: progress.report(searching * done))
+    perplexity = plan.perplexity * rows.shape[1] / plan.neighbours
+    affinities = PerplexityBasedNN(knn_index=PrecomputedNeighbors(rows, distances), perplexity=perplexity)
     embedding = TSNEEmbedding(
         np.array(start, np.float64),
         affinities,
@@ -186,16 +197,17 @@ def _tsne(
         min_num_intervals=20,
         n_jobs=1,
     )
-    done, total = 0, sum(iterations for _, iterations in phases)
+    done, total = 0, sum(iterations for _, iterations in plan.phases)
 
     def watch(iteration: int, error: float, current: Floats) -> None:
         show(current)
         progress.report(searching + (1 - searching) * (done + iteration) / total)
 
-    for exaggeration, iterations in phases:
+    for exaggeration, iterations in plan.phases:
         embedding.optimize(
             iterations,
             exaggeration=exaggeration,
+            learning_rate=plan.pace * len(units) / exaggeration,
             momentum=0.8,
             inplace=True,
             callbacks=watch,
@@ -278,7 +290,7 @@ def next_frame(vectors: WordVectors, previous: Layout | None, count: int = 1000)
         xy = principal_plane(units)
     else:
         start = previous.xy if previous else small_start(principal_plane(units), np.random.default_rng(1))
-        xy = _tsne(units, start, ((1.5, 30),), Progress(), lambda xy: None)
+        xy = _tsne(units, start, _NEXT_FRAME, Progress(), lambda xy: None)
     if previous:
         left, _, right = np.linalg.svd(xy.T @ previous.xy)
         xy = xy @ (left @ right)
