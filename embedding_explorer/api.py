@@ -6,7 +6,18 @@ from embedding_explorer.analysis.axes import make_axis, positions_on, relation, 
 from embedding_explorer.analysis.distortion import neighbours_kept
 from embedding_explorer.analysis.evaluation import evaluate
 from embedding_explorer.analysis.layout import Layout, lay_out, layout
+from embedding_explorer.analysis.senses import find_senses
 from embedding_explorer.analysis.test_sets import builtin_analogies, parse_test_set, read_test_set
+from embedding_explorer.catalogue import ALGORITHMS, train_more
+from embedding_explorer.contextual.hub import names_an_encoder
+from embedding_explorer.contextual.models import (
+    averaged_over,
+    encoder_of,
+    learn_layer_mix,
+    open_pretrained,
+    save_folder,
+)
+from embedding_explorer.contextual.settings import Bert, Elmo
 from embedding_explorer.core.downloads import DOWNLOADS, fetch
 from embedding_explorer.core.errors import Cancelled, UserError
 from embedding_explorer.core.files import PathLike
@@ -14,6 +25,7 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.check import check_corpus
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.dates import parse_dates
+from embedding_explorer.text.locating import Sentence
 from embedding_explorer.text.metadata import groups
 from embedding_explorer.text.options import RowFilter, TextOptions
 from embedding_explorer.text.phrases import find_phrases
@@ -22,7 +34,6 @@ from embedding_explorer.text.sample import sample_corpus
 from embedding_explorer.text.word_lists import english_stop_words
 from embedding_explorer.training.algorithm import Diverged, train
 from embedding_explorer.training.baselines import Counts, OneHot
-from embedding_explorer.training.catalogue import ALGORITHMS, train_more
 from embedding_explorer.training.contexts import cooccurrence_row, predicted_contexts
 from embedding_explorer.training.glove import GloVe
 from embedding_explorer.training.word2vec import Word2Vec
@@ -38,10 +49,12 @@ from embedding_explorer.workspace.workspace import SUFFIX, Entry, Workspace
 __all__ = [
     "ALGORITHMS",
     "DOWNLOADS",
+    "Bert",
     "Cancelled",
     "Corpus",
     "Counts",
     "Diverged",
+    "Elmo",
     "Entry",
     "GloVe",
     "Layout",
@@ -51,25 +64,31 @@ __all__ = [
     "Progress",
     "Record",
     "RowFilter",
+    "Sentence",
     "TextOptions",
     "UnknownWord",
     "UserError",
     "Word2Vec",
     "WordVectors",
     "Workspace",
+    "averaged_over",
     "builtin_analogies",
     "check_corpus",
     "cooccurrence_row",
+    "encoder_of",
     "english_stop_words",
     "evaluate",
     "fetch",
     "find_phrases",
+    "find_senses",
     "groups",
     "lay_out",
     "layout",
+    "learn_layer_mix",
     "make_axis",
     "neighbours_kept",
     "open_model",
+    "open_pretrained",
     "open_workspace",
     "parse_dates",
     "parse_test_set",
@@ -97,9 +116,16 @@ def open_model(
     limit: int | None = None,
     labels: PathLike | None = None,
     with_text: bool = False,
+    download: bool = False,
     progress: Progress | None = None,
 ) -> Entry:
-    """A vector file, or one model of a workspace: the one called `name`, or else the current one."""
+    """A vector file, an encoder's folder, or a workspace's model: `name`, or else the current one.
+
+    With `download`, `path` may also be a Hugging Face name.
+    """
+    if names_an_encoder(str(path)) and (download or Path(path).is_dir()):
+        model = open_pretrained(path, progress)
+        return Entry(model.record.source, model)
     if is_workspace(path):
         if limit is not None:
             raise UserError("A workspace opens whole. Only a vector file can be cut to its first words.")
@@ -111,7 +137,10 @@ def open_model(
 def save_model(
     entry: Entry, path: PathLike, *, format: str | None = None, progress: Progress | None = None
 ) -> list[str]:
-    """A workspace if `path` ends in `.eex`, and otherwise a vector file. Returns notices."""
+    """A workspace (`.eex`), BERT's folder (no ending), or else a vector file. Returns notices."""
+    if not Path(path).suffix and format is None and entry.model.network:
+        save_folder(entry.model, path)
+        return []
     if Path(path).suffix.lower() != SUFFIX:
         return write_vectors(entry.model.vectors, path, format=format, progress=progress)
     save_workspace(Workspace((entry,), (entry.corpus,) if entry.corpus else ()), path, progress)

@@ -14,7 +14,7 @@ from embedding_explorer.core.places import resource
 from embedding_explorer.vectors.starter import STARTER_FILE, write_starter
 
 # The defaults for a corpus of this size, given more time than a user would want to wait.
-SETTINGS = ee.Word2Vec(dim=160, window=7, epochs=20, negative=12, learning_rate=0.04)
+SETTINGS = ee.Word2Vec(dim=160, epochs=50, negative=15)
 
 
 def main(data: Path) -> None:

@@ -51,6 +51,21 @@ def topic_model(topic_corpus):
 
 
 @pytest.fixture(scope="session")
+def elmo(topic_corpus):
+    import embedding_explorer as ee
+
+    return ee.train(topic_corpus, ee.Elmo(dim=32, epochs=8))
+
+
+@pytest.fixture(scope="session")
+def bert():
+    import embedding_explorer as ee
+    from tests.helpers import topic_texts
+
+    return ee.train(ee.Corpus.from_texts(topic_texts(2000)), ee.Bert(dim=32, epochs=12))
+
+
+@pytest.fixture(scope="session")
 def glove():
     """Stanford's first 30,000 vectors."""
     import embedding_explorer as ee

@@ -1,5 +1,6 @@
 """Data and small builders that several test modules use."""
 
+import functools
 import itertools
 import os
 import subprocess
@@ -14,6 +15,8 @@ import embedding_explorer as ee
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("EMBEDDING_EXPLORER_DATA") or ROOT.parent / "shared" / "data")
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data folder is absent")
+
+BERT, MINILM = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
 
 TOPICS = {
     "animals": "cat dog horse cow sheep goat pig rabbit fox wolf",
@@ -81,3 +84,23 @@ def run_python(code, *arguments, **environment):
         encoding="utf-8",
         timeout=300,
     )
+
+
+def two_sense_table(folder, rows):
+    """“mouse” among animals in the even rows, of 1900, and among tools in the odd rows, of 1990."""
+    random, lines = np.random.default_rng(0), ["year,text"]
+    for row in range(rows):
+        words = random.choice(TOPICS["tools" if row % 2 else "animals"].split(), 6).tolist()
+        lines.append(f"{1990 if row % 2 else 1900},the {' '.join([*words[:3], 'mouse', *words[3:]])}")
+    (folder / "mouse.csv").write_text("\n".join(lines))
+    return folder / "mouse.csv"
+
+
+@functools.cache
+def pretrained(name):
+    try:
+        return ee.open_pretrained(name)
+    except ee.UserError as error:
+        if "Hugging Face" not in str(error):
+            raise
+        pytest.skip(str(error))

@@ -21,6 +21,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "convert": model_commands.convert,
     "map": model_commands.map_,
     "evaluate": model_commands.evaluate,
+    "senses": corpus_commands.senses,
     "get": model_commands.get,
 }
 for name, command in COMMANDS.items():

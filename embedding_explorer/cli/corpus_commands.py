@@ -1,5 +1,7 @@
 """The commands that read text: `corpus` and `train`."""
 
+import dataclasses
+import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +9,8 @@ from typing import Annotated, Any
 import typer
 
 import embedding_explorer as ee
+from embedding_explorer.analysis.captions import describe_measures
+from embedding_explorer.catalogue import ALGORITHMS
 from embedding_explorer.cli.options import (
     CORPUS_OPTIONS,
     Json,
@@ -16,13 +20,13 @@ from embedding_explorer.cli.options import (
     with_options,
 )
 from embedding_explorer.cli.reporting import columns, show, tell, watched
+from embedding_explorer.contextual import hub
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import check_destination
+from embedding_explorer.core.files import check_destination, check_new_folder
 from embedding_explorer.core.settings import described
-from embedding_explorer.core.wording import counted, duration, quoted
+from embedding_explorer.core.wording import byte_size, counted, duration, quoted, visible
 from embedding_explorer.text.documents import Finding
 from embedding_explorer.training import defaults
-from embedding_explorer.training.catalogue import ALGORITHMS
 
 _SETTINGS = {
     name: setting for kind in reversed(ALGORITHMS.values()) for name, setting in described(kind).items()
@@ -79,7 +83,10 @@ def corpus(paths: Paths, reading: dict[str, Any], phrases: Phrases = False, as_j
 def train(
     paths: Paths,
     output: Annotated[
-        Path, typer.Option("-o", "--output", help="A workspace (.eex) or a vector file (.vec, .bin…).")
+        Path,
+        typer.Option(
+            "-o", "--output", help="A workspace (.eex), a vector file (.vec, .bin…), or a folder for BERT."
+        ),
     ],
     settings: dict[str, Any],
     reading: dict[str, Any],
@@ -98,7 +105,14 @@ def train(
     if unknown := [name for name in settings if name not in described(ALGORITHMS[algorithm])]:
         raise UserError(f"--{unknown[0].replace('_', '-')} does not apply to {algorithm}.")
     chosen = ALGORITHMS[algorithm](**settings)
-    check_output(output, paths)
+    if algorithm == "bert" and not output.suffix:
+        check_new_folder(output)
+    else:
+        check_output(
+            output, [*paths, *(reading[name] for name in ("metadata", "replacements") if name in reading)]
+        )
+    if start_from := settings.get("start_from"):
+        announce_download(start_from)
     with watched() as progress:
         began = time.perf_counter()
         text = _read(paths, reading, phrases, progress)
@@ -106,6 +120,8 @@ def train(
         fitted = chosen.fitted(text)
         _report(ee.check_corpus(text, fitted.min_count or 1))
         tell([f"{fitted.title}: {fitted.summary()}", *fitted.cautions(text)])
+        if sys.stderr.isatty():  # measuring takes a moment, which only a person would want to spend
+            tell(filter(None, [fitted.estimate(text, progress)]))
         entry = ee.Entry(f"{fitted.title} · {text.name}", ee.train(text, chosen, progress), text)
         tell(ee.save_model(entry.without_text() if without_text else entry, output, progress=progress))
     _show_training(entry, output, as_json, read_seconds)
@@ -124,24 +140,84 @@ def more(
     check_output(output, [workspace])
     with watched() as progress:
         began = time.perf_counter()
-        old = ee.open_workspace(workspace, progress).entry(name)
+        whole = ee.open_workspace(workspace, progress)
+        old = whole.entry(name)
         read_seconds = time.perf_counter() - began
         if old.corpus is None:
             raise UserError(f"{workspace.name} does not hold the text that this model was trained on.")
         entry = ee.Entry(
             f"{old.name} +{epochs}", ee.train_more(old.model, old.corpus, epochs, progress), old.corpus
         )
-        tell(ee.save_model(entry, output, progress=progress))
+        if output.suffix.lower() == ".eex":  # with all that the workspace already held
+            ee.save_workspace(
+                dataclasses.replace(whole, models=(*whole.models, entry), current_model=-1), output, progress
+            )
+        else:
+            tell(ee.save_model(entry, output, progress=progress))
     _show_training(entry, output, as_json, read_seconds)
+
+
+@with_options(reading=CORPUS_OPTIONS)
+def senses(
+    path: Annotated[Path, typer.Argument(help="A file or folder of text.", show_default=False)],
+    word: str,
+    using: Annotated[
+        str,
+        typer.Option(metavar="MODEL", help="A Hugging Face name, a folder, a workspace or a vector file."),
+    ],
+    reading: dict[str, Any],
+    count: Annotated[
+        int | None, typer.Option(help="How many senses to find.", show_default="as many as there are")
+    ] = None,
+    layer: Annotated[
+        int | None, typer.Option(help="Which layer to cluster.", show_default="a late one")
+    ] = None,
+    examples: Annotated[int, typer.Option(min=1, help="How many sentences to give for each sense.")] = 12,
+    as_json: Json = False,
+) -> None:
+    """Cluster a word's occurrences into senses."""
+    announce_download(using)
+    with watched() as progress:
+        text = _read([path], reading, False, progress)
+        model = ee.open_model(using, download=True, progress=progress).model
+        found = ee.find_senses(text, word, ee.encoder_of(model), count=count, layer=layer, progress=progress)
+    strays = int((found.labels < 0).sum())
+    tell(
+        [
+            f"Clustered {len(found.occurrences):,} of {counted(found.total, 'occurrence')}. "
+            f"{strays:,} fitted no sense."
+        ]
+    )
+    if not model.network:
+        tell(["This model has one vector a word, so the senses come from the surrounding words alone."])
+    result = [
+        {"size": len(each.members), "words": each.words, "examples": found.examples(each, examples)}
+        for each in found.senses
+    ]
+    lines = [
+        "\n  ".join(
+            [
+                f"{counted(len(each.members), 'occurrence')}: {', '.join(each.words)}",
+                *map(visible, found.examples(each, examples)),
+            ]
+        )
+        for each in found.senses
+    ]
+    show(as_json, result, "\n\n".join(lines))
+
+
+def announce_download(name: str) -> None:
+    if hub.names_an_encoder(name) and (size := hub.download_size(name)):
+        tell([f"Downloading {name} from Hugging Face: {byte_size(size)}."])
 
 
 def check_output(output: Path, inputs: list[Path], format: str | None = None) -> None:
     """Find a mistake in the output's name before the work, not after it."""
-    from embedding_explorer.vectors.formats.writing import choose_format
+    from embedding_explorer.vectors.formats.writing import choose_format, labels_path
 
     check_destination(output, inputs)
     if output.suffix.lower() != ".eex":
-        choose_format(output, format)
+        labels_path(output, choose_format(output, format))
 
 
 def _show_training(entry: ee.Entry, output: Path, as_json: bool, read_seconds: float) -> None:
@@ -153,9 +229,11 @@ def _show_training(entry: ee.Entry, output: Path, as_json: bool, read_seconds: f
         "train_seconds": record.seconds,
         "loss": record.loss,
         "settings": record.settings,
+        "measures": record.measures,
     }
     show(
         as_json,
         result,
-        f"Trained {counted(len(vectors), 'word')} in {duration(record.seconds)}, and saved {output}.",
+        f"Trained {counted(len(vectors), 'word')} in {duration(record.seconds)}, "
+        f"and saved {output}. {describe_measures(entry.model)}".strip(),
     )

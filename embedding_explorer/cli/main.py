@@ -8,8 +8,10 @@ from embedding_explorer import __version__
 from embedding_explorer.core.errors import UserError
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def main(given: list[str] | None = None) -> None:
+    arguments = (
+        sys.argv[1:] if given is None else given
+    )  # Typer expands Windows wildcards only in its own reading
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console that lacks a character must not end the run
             stream.reconfigure(errors="backslashreplace")
@@ -21,7 +23,7 @@ def main(arguments: list[str] | None = None) -> None:
         else:
             from embedding_explorer.cli.commands import app
 
-            app(arguments, prog_name="embedding-explorer")
+            app(given, prog_name="embedding-explorer")
     except UserError as error:
         sys.exit(f"Error: {error}")
     except MemoryError:

@@ -17,6 +17,7 @@ from embedding_explorer.core.files import check_destination, write_table
 from embedding_explorer.core.wording import byte_size, counted, quoted
 from embedding_explorer.gui.system_check import check_system
 from embedding_explorer.vectors.formats.writing import FORMATS
+from embedding_explorer.workspace.opening import is_workspace
 
 _FIGURE = "Figures"
 _PAGE_OPTIONS = {
@@ -102,14 +103,22 @@ def convert(
     as_json: Json = False,
 ) -> None:
     """Save a model in another format."""
-    check_output(output, [model], format)
-    entry = _open(model, opening, with_text=output.suffix.lower() == ".eex" and not without_text)
-    with watched() as progress:
-        tell(
-            ee.save_model(
-                entry.without_text() if without_text else entry, output, format=format, progress=progress
+    if output.suffix or format:  # otherwise it is a folder, for BERT
+        check_output(output, [model], format)
+    to_workspace = output.suffix.lower() == ".eex"
+    if to_workspace and is_workspace(model) and not opening:
+        with watched() as progress:
+            whole = ee.open_workspace(model, progress, with_text=not without_text)
+            entry = whole.entry()
+            ee.save_workspace(whole.without_text() if without_text else whole, output, progress)
+    else:
+        entry = _open(model, opening, with_text=to_workspace and not without_text)
+        with watched() as progress:
+            tell(
+                ee.save_model(
+                    entry.without_text() if without_text else entry, output, format=format, progress=progress
+                )
             )
-        )
     vectors = entry.model.vectors
     show(
         as_json,

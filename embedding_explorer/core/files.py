@@ -18,7 +18,11 @@ PathLike = str | os.PathLike[str]
 def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
     """Fail before a long job, not after it."""
     target = Path(path).resolve()
-    if any(target == source.resolve() for source in inputs):
+    # An earlier model in a folder of text is not input. Anything that could be read as text is.
+    readable = target.exists() and target.suffix.lower() not in (".eex", ".vec", ".bin", ".npy")
+    if any(
+        target == source or (readable and source in target.parents) for source in map(Path.resolve, inputs)
+    ):
         raise UserError(f"{target.name} is also the input, and would be overwritten. Choose another name.")
     if target.is_dir():
         raise UserError(f"{path} is a folder. Give the name of a file.")
@@ -26,6 +30,16 @@ def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f"Cannot save {target.name}: the folder {target.parent} does not exist.")
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise UserError(f"Cannot save {target.name}: you may not write there.")
+
+
+def check_new_folder(path: PathLike) -> None:
+    target = Path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UserError(f"{path} already exists, and would be overwritten. Name a new or empty folder.")
+    if not os.access(target.parent, os.W_OK):
+        raise UserError(
+            f"Cannot save {target.name}: {target.parent} does not exist, or you may not write there."
+        )
 
 
 @contextlib.contextmanager

@@ -19,6 +19,7 @@ class Progress:
         self.fraction: float | None = None
         self.snapshot: Any = None  # the latest partial result
         self.curve: list[tuple[float, float]] = []  # (epoch, loss) so far
+        self.curve_parts: dict[str, list[tuple[float, float]]] = {}  # where the loss is a sum, its terms
         self.can_stop = False  # whether there is yet anything for `stop` to keep
         self.stopping = False
         self.cancelled = False
@@ -43,6 +44,10 @@ class Progress:
         self._unpaused.wait()
         if self.cancelled:
             raise Cancelled
+
+    def within(self, start: float | None = None, end: float = 1) -> "Progress":
+        """For a step of this stage: it pauses and cancels with it, and fills `start` to `end` of the bar."""
+        return _Step(self, start, end)
 
     def clock(self) -> float:
         """Seconds on a clock that stands still while the job is paused."""
@@ -76,3 +81,14 @@ class Progress:
     def cancel(self) -> None:
         self.cancelled = True
         self.resume()
+
+
+class _Step(Progress):
+    def __init__(self, whole: Progress, start: float | None, end: float) -> None:
+        super().__init__()
+        self._whole, self._start, self._end = whole, start, end
+
+    def check(self) -> None:
+        if self._start is not None and self.fraction is not None:
+            self._whole.report(self._start + self.fraction * (self._end - self._start))
+        self._whole.check()

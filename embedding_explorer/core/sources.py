@@ -20,7 +20,7 @@ from embedding_explorer.core.files import PathLike
 
 COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _SIGNATURES = {rb"\x1f\x8b\x08": gzip, rb"BZh\d(1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ\x00": lzma}
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, NotImplementedError)
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, NotImplementedError)
 ENCODING_SAMPLE_BYTES = 1 << 24
 
 
@@ -63,7 +63,7 @@ class Source:
                 module = next((found for sign, found in _SIGNATURES.items() if re.match(sign, head)), None)
                 with module.open(stored) if module else contextlib.nullcontext(stored) as unpacked:
                     yield io.BufferedReader(_Watched(self, stored, unpacked), 1 << 16)
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise UserError(f"{self.name} is damaged or cut short ({error}).") from error
         except OSError as error:
             raise UserError(f"Cannot read {self.name}: {error.strerror or error}.") from error
@@ -112,19 +112,19 @@ def open_zip(source: Source, closing: contextlib.ExitStack) -> zipfile.ZipFile:
     """The archive, once the sizes that it declares are within the limits."""
     try:
         archive = closing.enter_context(zipfile.ZipFile(closing.enter_context(source.open_stored())))
-    except (*_DAMAGE, OSError, UnicodeError) as error:
+    except (*DAMAGE, OSError, UnicodeError) as error:
         raise UserError(f"{source.name} is damaged, cut short or locked with a password.") from error
     limits.check_unpacked(source.name, source.size, sum(info.file_size for info in archive.infolist()))
     return archive
 
 
-def zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, folder: str = "") -> Source:
+def zip_member(archive: Callable[[], zipfile.ZipFile], info: zipfile.ZipInfo, folder: str = "") -> Source:
     path = PurePosixPath(info.filename.replace("\\", "/"))
 
     def open_member() -> IO[bytes]:
         if info.flag_bits & 1:
             raise UserError(f"{path.name} is locked with a password.")
-        return archive.open(info)
+        return archive().open(info)
 
     within = "/".join(part for part in (folder, *path.parts[:-1]) if part)
     return Source(path.name, info.file_size, open_member, within)

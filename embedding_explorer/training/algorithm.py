@@ -93,7 +93,7 @@ class Algorithm(abc.ABC):
             if description.kind is float
             else f"{description.label.lower()} {values[name]:,.10g}"
             for name, description in described(self).items()
-            if description.kind in (int, float) and name not in self.unused()
+            if description.kind in (int, float) and name not in self.unused() and values[name] is not None
         )
 
     def unused(self) -> set[str]:
@@ -103,6 +103,10 @@ class Algorithm(abc.ABC):
     def cautions(self, corpus: Corpus) -> list[str]:
         """What to know before training with these fitted settings."""
         return []
+
+    def estimate(self, corpus: Corpus, progress: Progress) -> str:
+        """How long these fitted settings will take here, for algorithms slow enough to be worth measuring."""
+        return ""
 
     def _fitted(self, corpus: Corpus) -> Self:
         return self
@@ -134,6 +138,8 @@ def run(
             tokens=len(corpus.tokens),
             loss=before.loss + new.loss,
             curve=before.curve + tuple((before.epochs_done + epoch, loss) for epoch, loss in new.curve),
+            curve_parts=new.curve_parts,
+            measures=new.measures,
             epochs_done=before.epochs_done + new.epochs_done,
             stopped_early=new.stopped_early,
             seconds=before.seconds + progress.clock() - began,

@@ -72,11 +72,14 @@ def train_glove(corpus: Corpus, settings: Any, progress: Progress, start: Model 
             loss = fit_cells(words, contexts, table.cells, chunk.spans, rate, log_x_max, dim, scratch)
             return loss, float((chunk.spans[:, 1] - chunk.spans[:, 0]).sum())
 
+        limits.require_memory(
+            6 * len(table.cells), "Ordering the counts", "Narrow the window, or raise the minimum count."
+        )
         spans = cut_into_spans(table.row_starts, SPAN_CELLS)
         learn(Chunk(spans[:0], 0, 0, 0, 0))  # compiles the kernel, so that the time left is honest
         ceiling = 10 + math.log(len(corpus.tokens) * settings.window) ** 2
         result, record = run_epochs(
-            Learner(learn, matrix, vectors, corpus.words[:size], ceiling),
+            Learner(learn, matrix, vectors, corpus.words[:size], corpus.options, ceiling),
             spans,
             epochs=settings.epochs,
             chunk_size=int(CHUNK_SECONDS / settings.seconds_a_cell),

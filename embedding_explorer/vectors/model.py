@@ -1,11 +1,14 @@
 """A model: its vectors, the record of how they were made, and the weights needed to train on."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from embedding_explorer.core.arrays import Floats
 from embedding_explorer.vectors.word_vectors import WordVectors
+
+Curve = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,9 @@ class Record:
     corpus_fingerprint: str = ""
     tokens: int = 0
     loss: tuple[float, ...] = ()  # one an epoch
-    curve: tuple[tuple[float, float], ...] = ()  # (epoch, loss), more finely
+    curve: Curve = ()  # (epoch, loss), more finely
+    curve_parts: dict[str, Curve] = field(default_factory=dict)  # where the loss is a sum, its terms
+    measures: dict[str, float] = field(default_factory=dict)  # such as the held-out loss
     epochs_done: float = 0
     stopped_early: bool = False
     seconds: float = 0
@@ -29,7 +34,22 @@ class Record:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Record":
         sequences = {name: tuple(data[name]) for name in ("chosen", "loss")}
-        return cls(**{**data, **sequences, "curve": tuple(map(tuple, data["curve"]))})
+        parts = {name: tuple(map(tuple, points)) for name, points in data["curve_parts"].items()}
+        return cls(**{**data, **sequences, "curve": tuple(map(tuple, data["curve"])), "curve_parts": parts})
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A contextual model as plain bytes, so that it can be held and saved without PyTorch."""
+
+    kind: str  # "elmo" or "transformer"
+    files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    reference: str = ""  # in place of files: a pretrained encoder's name or folder
+
+    def __post_init__(self) -> None:
+        # The names come from workspaces, and become paths.
+        if not all(re.fullmatch(r"(\w+/)?\w[\w.-]*\.(json|txt|safetensors)", name) for name in self.files):
+            raise ValueError("a network's files have plain names")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,3 +57,4 @@ class Model:
     vectors: WordVectors
     record: Record = field(default_factory=Record)
     weights: Mapping[str, Floats] = field(default_factory=dict, repr=False)
+    network: Network | None = None

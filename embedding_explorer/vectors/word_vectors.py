@@ -138,7 +138,7 @@ class WordVectors:
 
     def prepare(self) -> None:
         """Build the indexes now, so that the first query is as quick as the rest."""
-        _ = self.index, self.folded_index, self._scaling
+        _ = self.index, self.folded_index, self._scaling, self.subwords and self.subwords.compose("a")
 
     def find(self, word: str) -> int | None:
         """The row of a typed word: “Paris” finds “paris”, and “new york” finds “new_york”."""

@@ -38,6 +38,11 @@ class Writer:
             member.write(packed.getbuffer())
         return self.archive.filelist[-1].filename
 
+    def data(self, data: bytes) -> str:
+        with self._open(".bytes") as member:
+            member.write(data)
+        return self.archive.filelist[-1].filename
+
     def manifest(self, content: dict[str, Any]) -> None:
         self.archive.writestr(MANIFEST, json.dumps(content, indent=1))
 
@@ -78,9 +83,12 @@ class Reader:
         require(len(array) > 0 and array[0] == 0 and array[-1] == total and (np.diff(array) >= 0).all())
         return array
 
-    def table(self, member: str) -> pl.DataFrame:
+    def data(self, member: str) -> bytes:
         with self._open(member) as stream:
-            return pl.read_parquet(stream.read())
+            return stream.read()
+
+    def table(self, member: str) -> pl.DataFrame:
+        return pl.read_parquet(self.data(member))
 
     def manifest(self) -> Any:
         return json.loads(self.archive.read(MANIFEST))

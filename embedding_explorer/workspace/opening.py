@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from embedding_explorer.analysis.layout import METHODS, Layout
+from embedding_explorer.catalogue import settings_of
 from embedding_explorer.core.arrays import count_ids, frozen
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import PathLike
@@ -18,8 +19,7 @@ from embedding_explorer.core.sources import Source, open_zip
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.documents import Documents, Finding
 from embedding_explorer.text.options import TextOptions
-from embedding_explorer.training.catalogue import settings_of
-from embedding_explorer.vectors.model import Model, Record
+from embedding_explorer.vectors.model import Model, Network, Record
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 from embedding_explorer.workspace.container import MANIFEST, Reader, require
 from embedding_explorer.workspace.saving import FORMAT, FORMAT_VERSION
@@ -130,7 +130,14 @@ def _entry(read: Reader, data: dict[str, Any], corpus: Corpus | None) -> Entry:
     weights = {
         name: read.array(member, np.float32, len(vectors), None) for name, member in data["weights"].items()
     }
-    model = Model(vectors, Record.from_json(data["record"]), weights)
+    network = None
+    if stored := data["network"]:
+        network = Network(
+            stored["kind"],
+            {name: read.data(member) for name, member in stored["files"].items()},
+            str(stored["reference"]),
+        )
+    model = Model(vectors, Record.from_json(data["record"]), weights, network)
     settings_of(model)  # checks them
     layouts = []
     for stored in data["layouts"]:

@@ -82,7 +82,10 @@ def _corpus(out: Writer, corpus: Corpus) -> dict[str, Any]:
 
 
 def _entry(out: Writer, entry: Entry) -> dict[str, Any]:
+    network = entry.model.network
     return {
+        "network": network
+        and {**vars(network), "files": {name: out.data(data) for name, data in network.files.items()}},
         "name": entry.name,
         "record": entry.model.record.to_json(),
         "vectors": _vectors(out, entry.model.vectors),

@@ -12,6 +12,7 @@ from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.vectors.model import Model
 
 SUFFIX = ".eex"
+_VIEWS_THAT_QUOTE = ("senses",)  # they hold sentences that the user typed or pasted
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +27,7 @@ class Entry:
     def without_text(self) -> "Entry":
         """With no text, metadata or paths, and no word from outside the vocabulary."""
         vectors = self.model.vectors
-        revealing: dict[str, Any] = dict.fromkeys(
-            ("text_columns", "filters", "replacements", "phrases", "stop_words"), ()
-        )
-        options = vectors.options and dataclasses.replace(vectors.options, metadata_file=None, **revealing)
+        options = vectors.options and vectors.options.spelling_only()
         return Entry(
             self.name, dataclasses.replace(self.model, vectors=vectors.respelt(options)), None, self.layouts
         )
@@ -62,6 +60,6 @@ class Workspace:
 
     def without_text(self) -> "Workspace":
         """For sharing: the models, maps and lists, but none of the text."""
-        return dataclasses.replace(
-            self, models=tuple(entry.without_text() for entry in self.models), corpora=()
-        )
+        models = tuple(entry.without_text() for entry in self.models)
+        view = {name: state for name, state in self.view.items() if name not in _VIEWS_THAT_QUOTE}
+        return dataclasses.replace(self, models=models, corpora=(), view=view)

@@ -87,6 +87,7 @@ def test_train_more_needs_the_text(run):
     run("train text.txt -o a.eex --dim 16 --epochs 2")
     assert len(run("train-more a.eex -o b.eex --epochs 3")["loss"]) == 5
     run("convert b.eex c.eex --without-text")
+    assert len(ee.open_workspace("c.eex").models) == 2
     with pytest.raises(ee.UserError, match="does not hold the text"):
         run("train-more c.eex -o d.eex")
 
@@ -139,6 +140,7 @@ def test_map_as_a_figure_needs_no_display(model, tmp_path):
         ("analogy model.eex cat+", "ends where"),
         ("train text.txt -o out.xyz", "which format"),
         ("train text.txt -o text.txt", "also the input"),
+        ("train . -o text.txt", "also the input"),
         ("train text.txt -o absent/out.vec", "does not exist"),
         ("train text.txt -o out.vec --dim 0", "from 1 to"),
         ("train text.txt -o out.vec --algorithm glove --negative 3", "does not apply"),

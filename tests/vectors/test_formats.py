@@ -143,6 +143,8 @@ class TestFaultsReportedInOtherTools:
         gzip.compress(b"cat 1 2\ndog 3 4.5"),
         "word,d1,d2\ncat,1,2\ndog,3,4.5",
         "cat,1,2\ndog,3,4.5",
+        "word\t0\t1\ncat\t1\t2\ndog\t3\t4.5",
+        'word,n_tokens,embedding\ncat,1,"[1.0, 2.0]"\ndog,7,"[3. 4.5]"',
         '"cat","1","2"\n"dog","3","4.5"',
         "cat 1 2\rdog 3 4.5\r",
         ",0,1\ncat,1,2\ndog,3,4.5",
@@ -166,6 +168,18 @@ def test_archives_and_wide_parquet(tmp_path):
         vectors = ee.read_vectors(tmp_path / name)
         assert vectors.words == ("cat", "dog") and vectors.matrix.tolist() == [[1, 0], [0, 1]]
     assert vectors.metadata == {"kind": ["a", "b"]}
+
+
+def test_a_column_of_labels_is_not_a_dimension(read):
+    vectors = read("word,cluster,x,y\n" + "".join(f"w{row},{row % 2 * 9},0.{row}1,0.5\n" for row in range(6)))
+    assert vectors.dim == 2 and vectors.metadata["cluster"][:2] == ["0", "9"]
+
+
+def test_an_unrelated_file_is_not_replaced_by_the_word_list(tmp_path):
+    (tmp_path / "v_metadata.tsv").write_text("mine")
+    with pytest.raises(ee.UserError, match="already there"):
+        ee.write_vectors(clustered_vectors(5), tmp_path / "v.tsv")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("v_metadata.tsv", "mine")]
 
 
 def test_problems_are_reported(read):

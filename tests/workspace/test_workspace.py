@@ -121,7 +121,9 @@ def test_a_copy_without_text_has_no_trace_of_it(tmp_path):
         return " ".join([files["workspace.json"].decode(), *tables]).lower()
 
     assert "secretrare" in readable(ee.Workspace((entry,), (corpus,)))
-    shared = readable(ee.Workspace((entry,), (corpus,)).without_text())
+    shared = readable(
+        ee.Workspace((entry,), (corpus,), view={"senses": {"typed": "A secret."}}).without_text()
+    )
     assert "patient" in shared and "secret" not in shared and tmp_path.name not in shared
 
 

@@ -142,7 +142,7 @@ def _read_archive(source: Source, limit: int | None) -> tuple[ReadRows, bool]:
     with contextlib.ExitStack() as closing:
         archive = open_zip(source, closing)
         members = [
-            dataclasses.replace(zip_member(archive, info), on_read=source.on_read)
+            dataclasses.replace(zip_member(lambda: archive, info), on_read=source.on_read)
             for info in archive.infolist()
             if not info.is_dir() and not any(map(is_hidden, info.filename.split("/")))
         ]

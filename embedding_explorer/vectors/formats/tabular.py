@@ -18,6 +18,7 @@ _NOT_DIMENSIONS = (*_COUNT_NAMES, "id", "index", "rank", "__index_level_0__")
 
 def table_rows(table: pl.DataFrame, name: str) -> ReadRows:
     """One column of words, and either one column of lists or many of numbers. Others become metadata."""
+    table = table.with_columns(_as_lists(column) for column in table if _holds_written_lists(column))
     numbers = {column.name: parsed for column in table if (parsed := _as_numbers(column)) is not None}
     texts = [column.name for column in table if column.name not in numbers and not column.dtype.is_nested()]
     named = [column for column in table.columns if column.lower() in _WORD_NAMES]
@@ -30,6 +31,10 @@ def table_rows(table: pl.DataFrame, name: str) -> ReadRows:
         and column.lower() not in _NOT_DIMENSIONS
         and not (values.name == table.columns[0] and len(table) > 2 and (values.diff()[1:] == 1).all())
     ]
+    # Whole numbers beside fractions are labels, such as a cluster's number. Two rows are too few to tell.
+    labels = [values.name for values in dimensions if len(values) > 4 and (values == values.round()).all()]
+    if len(labels) < len(dimensions) / 2:
+        texts, dimensions = texts + labels, [values for values in dimensions if values.name not in labels]
     if word_column is None or not (lists or dimensions):
         raise UserError(
             f"{name} needs a column of words and columns of numbers. It has {listed(table.columns)}."
@@ -58,6 +63,15 @@ def table_rows(table: pl.DataFrame, name: str) -> ReadRows:
         )
     rows.add(text[word_column], matrix)
     return rows
+
+
+def _holds_written_lists(column: pl.Series) -> bool:
+    return column.dtype == pl.String and bool(column.str.contains(r"^\s*\[\s*-?\d[^\]]*\]\s*$").all())
+
+
+def _as_lists(column: pl.Series) -> pl.Series:
+    """pandas writes a vector into a CSV cell as “[0.1, 0.2]” or “[0.1 0.2]”."""
+    return column.str.extract_all(r"[^\s,\[\]]+")
 
 
 def _as_numbers(column: pl.Series) -> pl.Series | None:

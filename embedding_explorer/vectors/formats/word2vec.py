@@ -67,7 +67,10 @@ def find_shape(head: bytes, name: str) -> Shape | None:
                 f"The header of {name} says {dim:,} dimensions, but its first row has {first_found:,}."
             )
         return Shape(count, dim, False, separator, True, skip, row_bytes)
-    if not first_found:
+    numbered = tabs and rows[0][1:] == [
+        b"%d" % column for column in range(len(rows[0]) - 1)
+    ]  # a header from pandas
+    if not first_found or (numbered and len(rows[0]) > 2):
         return None
     dim = (
         first_found

@@ -43,6 +43,15 @@ def choose_format(path: PathLike, format: str | None = None) -> str:
     return format
 
 
+def labels_path(target: Path, format: str) -> Path:
+    """Where the words go. A file there is replaced only if it belongs to the vectors being replaced."""
+    stem = re.sub(r"(?i)\.\w+(\.(gz|bz2|xz))?$", "", target.name)
+    labels = target.with_name(stem + ("_metadata.tsv" if format == "projector" else ".words.txt"))
+    if format in ("projector", "numpy") and labels.exists() and not target.exists():
+        raise UserError(f"The words would go to {labels.name}, which is already there. Choose another name.")
+    return labels
+
+
 def write_vectors(
     vectors: WordVectors, path: PathLike, *, format: str | None = None, progress: Progress | None = None
 ) -> list[str]:
@@ -71,8 +80,7 @@ def write_vectors(
     with contextlib.ExitStack() as closing:
         stream: IO[bytes] = closing.enter_context(atomic_write(target))
         if format in ("projector", "numpy"):
-            stem = re.sub(r"(?i)\.\w+(\.(gz|bz2|xz))?$", "", target.name)
-            labels = target.with_name(stem + ("_metadata.tsv" if format == "projector" else ".words.txt"))
+            labels = labels_path(target, format)
             text = _labels_text(words, vectors if format == "projector" else None)
             closing.enter_context(atomic_write(labels)).write(text.encode())
             notices.append(f"The words are in {labels.name}. Keep the two files together.")

@@ -1,5 +1,6 @@
 """The table of algorithms, and continuing a model with the one that made it."""
 
+from embedding_explorer.contextual.settings import Bert, Elmo
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
@@ -9,7 +10,9 @@ from embedding_explorer.training.glove import GloVe
 from embedding_explorer.training.word2vec import Word2Vec
 from embedding_explorer.vectors.model import Model
 
-ALGORITHMS: dict[str, type[Algorithm]] = {kind.key: kind for kind in (Word2Vec, GloVe, Counts, OneHot)}
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    kind.key: kind for kind in (Word2Vec, GloVe, Counts, OneHot, Elmo, Bert)
+}
 
 
 def settings_of(model: Model) -> Algorithm | None:

@@ -1,0 +1,1 @@
+"""ELMo, BERT and pretrained encoders: the only package that uses PyTorch."""
