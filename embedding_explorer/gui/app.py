@@ -1,10 +1,12 @@
 """Starting the window."""
 
 import gc
+import itertools
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 
@@ -30,15 +32,16 @@ def start() -> MainWindow:
     # A collection on a worker could destroy Qt objects there, so they all run on this thread.
     gc.disable()
     collector = QTimer(app, interval=1000)
-    collector.timeout.connect(_collect)
+    collector.timeout.connect(partial(_collect, window, itertools.count(1)))
     collector.start()
     QTimer.singleShot(100, window, lambda: window.session.jobs.start("warm up", prepare_everything))
     return window
 
 
-def _collect() -> None:
-    # Only the young generations: a full pass over everything that Numba loads would stall the window.
-    gc.collect(1)
+def _collect(window: MainWindow, ticks: Iterator[int]) -> None:
+    """A full pass over all that Numba and PyTorch load takes a moment, so it waits for a quiet one."""
+    idle = not list(window.session.jobs) and not QApplication.mouseButtons()
+    gc.collect(2 if next(ticks) % 30 == 0 and idle else 1)
 
 
 def run(paths: Sequence[Path]) -> None:

@@ -41,6 +41,7 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
             Command("&Open…", opener.ask_for_files, "Ctrl+O"),
             Command("Open a &folder…", opener.ask_for_folder, "Ctrl+Shift+O"),
             Command("Open &vectors…", opener.ask_for_vectors),
+            Command("Open a pre&trained encoder…", opener.ask_for_encoder),
             Command("&Paste text…", opener.ask_for_text, "Ctrl+Shift+V"),
             Command("&Get data…", opener.ask_for_data),
             None,
@@ -56,7 +57,7 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
             Command("P&hrases…", window.corpus_panel.phrases, "", has_corpus),
             Command("&Train", window.train_panel.train, "Ctrl+T", has_corpus),
             None,
-            *(Command(title, run, "", has_model) for title, run in models.commands()),
+            *(Command(title, run, "", partial(models.applies, title)) for title, run in models.commands()),
         ],
         "&Words": [
             Command("&Find a word", window.start_finding, "Ctrl+F", has_work),

@@ -35,6 +35,10 @@ class Job:
     def run(self) -> None:
         try:
             self.result = self.work(self.progress)
+        except (Cancelled, UserError, MemoryError) as error:
+            # A traceback would keep every array of the abandoned work alive.
+            error.__cause__ = error.__context__ = None
+            self.error = error.with_traceback(None)
         except BaseException as error:  # Polars' panics are not `Exception`s
             self.error = error
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from embedding_explorer.core.errors import UserError
@@ -36,9 +36,18 @@ class Keeper(QObject):
     ) -> None:
         super().__init__(window)
         self._window, self._session, self._banner, self._views = window, session, banner, views
+        self.recovery_banner = Banner()
         self.path: Path | None = None
         self._autosave = autosave.Autosave()
         self._covered: list[Path] = []  # autosaves that the next full save makes needless
+
+        for signal in (session.corpus_changed, session.models_changed, session.layout_kept):
+            signal.connect(self._note_addition)
+
+    def _note_addition(self) -> None:
+        """Opening a file is no work to lose, unless it changes a workspace that has been saved."""
+        if self.path:
+            self._session.touch()
 
     def protect(self, entry: Entry) -> None:
         def work(progress: Progress) -> Path:
@@ -58,12 +67,13 @@ class Keeper(QObject):
         self._session.jobs.start(f"autosave {id(entry)}", work, done, failed)
 
     def offer_recovery(self) -> None:
-        if files := autosave.abandoned():
+        """In a banner of its own, which no other message can replace."""
+        if files := [file for file in autosave.abandoned() if file not in self._covered]:
             message = (
                 "The app did not close properly. "
                 f"It kept {counted(len(files), 'model')} that you had not saved."
             )
-            self._banner.tell(
+            self.recovery_banner.tell(
                 message,
                 ("Recover", lambda: self._recover(files)),
                 ("Discard", lambda: autosave.discard(files)),
@@ -117,7 +127,7 @@ class Keeper(QObject):
         workspace, edits = self._workspace(), self._session.edits
 
         def done(result: None) -> None:
-            self.path = path
+            self.path = path.resolve()
             remember(path)
             self._session.mark_saved(edits)
             if not self._session.unsaved:
@@ -148,42 +158,44 @@ class Keeper(QObject):
         )
 
     def when_safe(self, action: Callable[[], object]) -> None:
-        """Run `action` once the user has saved the present work or agreed to drop it."""
-        training = trainer.JOB in self._session.jobs
-        if self._session.unsaved:
-            question = (
-                "Save this workspace first?" + " The model that is still training will be lost." * training
+        """Run `action` once every file is written, and the user has saved their work or agreed to drop it."""
+        jobs = self._session.jobs
+        if any(key.startswith("save") for key, _ in jobs):
+            QTimer.singleShot(50, self, lambda: self.when_safe(action))
+        elif self._session.unsaved:
+            lost = " The model that is still training will be lost." * (trainer.JOB in jobs)
+            answer, edits = (
+                asking.choose(self._window, f"Save this workspace first?{lost}", ["Save", "Don't save"]),
+                self._session.edits,
             )
-            answer = asking.choose(self._window, question, ["Save", "Don't save"])
-            if answer == "Save":
-                self.save(action)
+            if answer == "Save":  # more may be made while it is written
+                self.save(lambda: action() if self._session.edits == edits else self.when_safe(action))
             elif answer:
                 action()
-        else:
+        elif trainer.JOB not in jobs or asking.choose(
+            self._window, "A model is still training, and will be lost.", ["Discard it"]
+        ):
             action()
 
     def new(self) -> None:
         self.when_safe(lambda: self._load(Workspace(), None))
 
     def open(self, path: Path) -> None:
-        # Read first: a damaged file must not cost the user what is open.
-        self._session.jobs.start(
-            "open workspace",
-            lambda progress: _prepared(open_workspace(path, progress)),
-            lambda workspace: self.when_safe(
-                lambda: self._load(workspace, path) if path != self.path else self._reload(path)
-            ),
-            shown=True,
-        )
+        """Read first, so that a damaged file does not cost the user what is open."""
+        path = path.resolve()
 
-    def _reload(self, path: Path) -> None:
-        """The file that is open may just have been saved, so it is read again."""
-        self._session.jobs.start(
-            "open workspace",
-            lambda progress: _prepared(open_workspace(path, progress)),
-            lambda workspace: self._load(workspace, path),
-            shown=True,
-        )
+        def read(then: Callable[[Workspace], object]) -> None:
+            self._session.jobs.start(
+                "open workspace", lambda progress: _prepared(open_workspace(path, progress)), then, shown=True
+            )
+
+        def replace(workspace: Workspace) -> None:
+            if path == self.path:  # the user may just have saved to it
+                read(lambda newer: self._load(newer, path))
+            else:
+                self._load(workspace, path)
+
+        read(lambda workspace: self.when_safe(lambda: replace(workspace)))
 
     def _load(self, workspace: Workspace, path: Path | None) -> None:
         self._session.jobs.cancel(trainer.JOB)
@@ -200,6 +212,7 @@ class Keeper(QObject):
             ):  # the view is not worth refusing the models for
                 view.restore({})
         self.path = path
+        self._session.mark_saved(self._session.edits)
         if path:
             remember(path)
         self.path_changed.emit()

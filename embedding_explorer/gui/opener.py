@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from embedding_explorer.api import open_model
+from embedding_explorer.contextual.models import open_pretrained
 from embedding_explorer.core import limits
 from embedding_explorer.core.downloads import Download, fetch
 from embedding_explorer.core.errors import LimitError, UserError
@@ -15,6 +16,7 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import byte_size
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.dialogs.corpus import CorpusDialog
+from embedding_explorer.gui.dialogs.pretrained import PretrainedDialog
 from embedding_explorer.gui.dialogs.simple import GetDataDialog, TextDialog
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.trainer import Trainer
@@ -68,6 +70,16 @@ class Opener(QObject):
         help = "Paste or type the text. Context stops at the end of each line or paragraph."
         TextDialog(self._window, "Paste text", help, self.add_text, "Pasted text").open()
 
+    def ask_for_encoder(self) -> None:
+        PretrainedDialog(self._window, self.open_encoder).open()
+
+    def open_encoder(self, name: str) -> None:
+        def read(progress: Progress) -> Entry:
+            model = open_pretrained(name, progress)
+            return Entry(model.record.source.rsplit("/", 1)[-1], model)
+
+        self._add_model(f"open {name}", read, lambda: None)
+
     def ask_for_data(self) -> None:
         GetDataDialog(self._window, self._use_download).open()
 
@@ -77,11 +89,19 @@ class Opener(QObject):
         def sort_out(progress: Progress) -> str:
             if len(paths) == 1 and paths[0].is_file() and is_workspace(paths[0]):
                 return "workspace"
+            if (
+                len(paths) == 1
+                and (paths[0] / "config.json").is_file()
+                and any(paths[0].glob("*.safetensors"))
+            ):
+                return "encoder"
             return "vectors" if all(path.is_file() and looks_like_vectors(path) for path in paths) else "text"
 
         def go_on(kind: str) -> None:
             if kind == "workspace":
                 self.workspace_wanted.emit(paths[0])
+            elif kind == "encoder":
+                self.open_encoder(str(paths[0]))
             elif kind == "text":
                 self._open_text(paths)
             else:
@@ -120,9 +140,7 @@ class Opener(QObject):
         )
 
     def _prepare(self, corpus: Corpus) -> None:
-        dialog = CorpusDialog(
-            self._window, corpus, lambda new: self._session.add_corpus(new, replacing=corpus)
-        )
+        dialog = CorpusDialog(self._window, corpus, lambda new: self._session.replace_corpus(corpus, new))
         dialog.tabs.setCurrentIndex(1)
         dialog.open()
 

@@ -23,6 +23,7 @@ class Session(QObject):
     live_changed = Signal()  # a newer snapshot of the model in training
     word_changed = Signal()
     word_sought = Signal()  # the user asked to be taken to the selected word
+    layout_kept = Signal()
     lists_changed = Signal()
     unsaved_changed = Signal()
     notice = Signal(str)
@@ -79,6 +80,11 @@ class Session(QObject):
         ]
         self.choose_corpus(corpus)
 
+    def replace_corpus(self, old: Corpus, new: Corpus) -> None:
+        if new is not old:
+            self.add_corpus(new, replacing=old)
+            self.touch()
+
     def choose_corpus(self, corpus: Corpus | None) -> None:
         self.corpus = corpus
         self.corpus_changed.emit()
@@ -126,9 +132,10 @@ class Session(QObject):
         self.models_changed.emit()
 
     def keep_layout(self, model: Model, layout: Layout) -> None:
-        if entry := self.entry_of(model):
+        if (entry := self.entry_of(model)) and layout not in entry.layouts:
             others = (old for old in entry.layouts if (old.method, old.seed) != (layout.method, layout.seed))
             self._change(model, layouts=(*others, layout))
+            self.layout_kept.emit()
 
     def _change(self, model: Model, **changes: Any) -> None:
         self.entries = [

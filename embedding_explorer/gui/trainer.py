@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
+from embedding_explorer.catalogue import train_more
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.gui.session import Session
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.training.algorithm import Algorithm, Diverged, train
-from embedding_explorer.training.catalogue import train_more
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import WordVectors
 from embedding_explorer.workspace.workspace import Entry
@@ -34,9 +34,10 @@ class Trainer(QObject):
         return self._session.jobs.progress_of(JOB)
 
     def train(self, corpus: Corpus, settings: Algorithm) -> None:
-        epochs = getattr(settings.fitted(corpus), "epochs", 1)
+        fitted = settings.fitted(corpus)
+        epochs = getattr(fitted, "epochs", 1)
         self._start(
-            f"{settings.title} · {corpus.name}",
+            f"{fitted.title} · {corpus.name}",
             corpus,
             epochs,
             lambda progress: train(corpus, settings, progress),
@@ -70,7 +71,7 @@ class Trainer(QObject):
 
         def fail(error: UserError) -> None:
             if isinstance(error, Diverged) and error.model:
-                self._keep(Entry(f"{name} (before it diverged)", error.model, corpus))
+                self.keep(Entry(f"{name} (before it diverged)", error.model, corpus))
             else:
                 self._end()
             self.failed.emit(error)
@@ -78,7 +79,7 @@ class Trainer(QObject):
         self._session.jobs.start(
             JOB,
             prepared,
-            lambda model: self._keep(Entry(name, model, corpus)),
+            lambda model: self.keep(Entry(name, model, corpus)),
             fail,
             on_snapshot=self._show,
             shown=True,
@@ -89,12 +90,16 @@ class Trainer(QObject):
     def _show(self, vectors: WordVectors) -> None:
         self._session.show_live(vectors)
 
-    def _keep(self, entry: Entry) -> None:
+    def keep(self, entry: Entry, *, show: bool = False) -> None:
+        """Add a finished model. It takes the stage unless the user has turned to another."""
         session = self._session
         if entry.model.record.stopped_early and "diverged" not in entry.name:
             entry = dataclasses.replace(entry, name=f"{entry.name} (stopped early)")
-        session.show_live(None)
-        entry = session.add_model(entry, show=session.watching or session.model is None)
+        if self.progress is None:
+            session.show_live(None)
+        entry = session.add_model(
+            entry, show=show or (session.watching and self.progress is None) or session.model is None
+        )
         session.touch()
         self.changed.emit()
         self.finished.emit(entry)

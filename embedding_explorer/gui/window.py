@@ -26,6 +26,7 @@ from embedding_explorer.gui.opener import Opener
 from embedding_explorer.gui.pages.axes_page import AxesPage
 from embedding_explorer.gui.pages.map_page import MapPage
 from embedding_explorer.gui.pages.quality_page import QualityPage
+from embedding_explorer.gui.pages.senses_page import SensesPage
 from embedding_explorer.gui.pages.welcome import WelcomePage
 from embedding_explorer.gui.panels.analogy_panel import AnalogyPanel
 from embedding_explorer.gui.panels.corpus_panel import CorpusPanel
@@ -41,6 +42,7 @@ from embedding_explorer.gui.widgets.status import Banner, JobStrip
 from embedding_explorer.text.word_lists import format_words, parse_words
 
 TITLE = "Embedding Explorer"
+_LONGEST_EDITABLE_LIST = 20_000
 _CREDITS = (
     "The sample is the State of the Union addresses, "
     "from the American Presidency Project (Gerhard Peters and "
@@ -73,8 +75,15 @@ class MainWindow(QMainWindow):
             self,
             session,
             self.banner,
-            views | {"axes": self.axes_page, "map": self.map_page, "quality": self.quality_page},
+            views
+            | {
+                "axes": self.axes_page,
+                "map": self.map_page,
+                "senses": self.senses_page,
+                "quality": self.quality_page,
+            },
         )
+        self.setCentralWidget(boxed(column(self.keeper.recovery_banner, self.banner, self._stack, spacing=0)))
         self.commands = add_menus(self)
         self._connect()
         self._refresh()
@@ -94,9 +103,13 @@ class MainWindow(QMainWindow):
         )
         self.axes_page, self.quality_page = AxesPage(session), QualityPage(session)
         self.map_page = MapPage(session, self.axes_page.axis_maker, self.train_panel.train)
+        self.senses_page = SensesPage(
+            session, self.opener.ask_for_encoder, lambda: self.train_panel.choose("ELMo")
+        )
         self.pages: dict[str, Any] = {
             "Map": self.map_page,
             "Axes": self.axes_page,
+            "Senses": self.senses_page,
             "Quality": self.quality_page,
         }
         self.tabs, self._page_stack = QTabBar(expanding=False), QStackedWidget()
@@ -137,7 +150,6 @@ class MainWindow(QMainWindow):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.welcome)
         self._stack.addWidget(self._work)
-        self.setCentralWidget(boxed(column(self.banner, self._stack, spacing=0)))
         self.job_strip = JobStrip(session.jobs)
         self.statusBar().addPermanentWidget(self.job_strip)
         self.statusBar().setSizeGripEnabled(False)
@@ -167,7 +179,9 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         session, path = self.session, self.keeper.path
-        self._stack.setCurrentWidget(self._work if session.entries or session.corpora else self.welcome)
+        self._stack.setCurrentWidget(
+            self._work if session.entries or session.corpora or session.watching else self.welcome
+        )
         self.setWindowTitle(f"{path.stem}[*] — {TITLE}" if path else f"{TITLE}[*]")
         self.setWindowModified(session.unsaved)
 
@@ -206,6 +220,10 @@ class MainWindow(QMainWindow):
                 session.set_list(old_name, ())
             session.set_list(name, parse_words(text))
 
+        if len(session.word_lists.get(old_name, ())) > _LONGEST_EDITABLE_LIST:
+            if asking.choose(self, "This list is too long to edit as text. Delete it?", ["Delete"]):
+                session.set_list(old_name, ())
+            return
         help = "Words, separated by spaces, commas or lines. Leave it empty to delete the list."
         TextDialog(
             self,
@@ -247,15 +265,12 @@ class MainWindow(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        jobs = self.session.jobs
-        if not self._may_close and any(key.startswith("save") for key, _ in jobs):
-            QTimer.singleShot(50, self, self.close)  # let the file be finished
-        elif not self._may_close:
+        if not self._may_close:
             self.keeper.when_safe(self._allow_closing)
         event.setAccepted(self._may_close)
         if self._may_close:
             self.hide()
-            jobs.shut_down()
+            self.session.jobs.shut_down()
             self.keeper.close()
 
     def _allow_closing(self) -> None:

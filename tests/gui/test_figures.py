@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 import embedding_explorer as ee
 from embedding_explorer.analysis.axes import arithmetic_path
-from embedding_explorer.gui.figures import charts, scatter
+from embedding_explorer.gui.figures import charts, diagrams, scatter
 from embedding_explorer.gui.figures.export import Page, save_figure
 from embedding_explorer.gui.figures.map_scene import colourings, map_scene, marks_for
 from embedding_explorer.gui.figures.scene import Scene
@@ -39,9 +39,16 @@ def figures():
         ),
         "loss": (charts.LossCurve([(0.5, 3), (1, 2), (2, 1.8)], 2), ["Epoch", "Loss"]),
         "scores": (charts.ScoreBars(("Test",), ("One", "Two"), ((0.5,), (None,))), ["Test", "Two", "0.50"]),
-        "heat": (charts.HeatMap(ODD, np.eye(3) * 0.7 + 0.3), [ODD[0], "Cosine"]),
-        "arrows": (charts.Arrows(arithmetic_path(vectors, vectors.calculate("w1 - w2 + w3"))), ["w1", "w2"]),
-        "strips": (charts.VectorStrips(("w1", "w2"), vectors.matrix[1:3]), ["w1", "above zero"]),
+        "shares": (
+            charts.Shares(("1790s", "1800s"), ("river",), np.array([[3, 1], [0, 2]])),
+            ["1790s", "river"],
+        ),
+        "heat": (diagrams.HeatMap(ODD, np.eye(3) * 0.7 + 0.3), [ODD[0], "Cosine"]),
+        "arrows": (
+            diagrams.Arrows(arithmetic_path(vectors, vectors.calculate("w1 - w2 + w3"))),
+            ["w1", "w2"],
+        ),
+        "strips": (diagrams.VectorStrips(("w1", "w2"), vectors.matrix[1:3]), ["w1", "above zero"]),
     }
 
 
@@ -65,7 +72,7 @@ def blurred_ink(path):
     return gaussian_filter(255 - pixels_of(path), (4, 4, 0)).ravel()
 
 
-@pytest.mark.parametrize("name", ["map", "axes", "loss", "scores", "heat", "arrows", "strips"])
+@pytest.mark.parametrize("name", ["map", "axes", "loss", "scores", "heat", "arrows", "strips", "shares"])
 def test_all_formats_show_the_same_picture_with_real_text(qapp, figures, tmp_path, name):
     figure, texts = figures[name]
     png, svg, pdf = (tmp_path / f"figure{suffix}" for suffix in (".png", ".svg", ".pdf"))

@@ -1,6 +1,7 @@
 import dataclasses
 import gzip
 import hashlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,6 +141,24 @@ def test_a_workspace_reopens_as_it_was_left(trained, tmp_path, text_file):
     assert not new.isWindowModified() and opener.recent_paths()[0].name == "mine.eex"
 
 
+def test_a_new_workspace_waits_for_a_save_and_does_not_inherit_its_name(trained, tmp_path):
+    trained.answers.append(tmp_path / "a.eex")
+    trained.window.keeper.save()
+    trained.window.keeper.new()
+    trained.wait(lambda: not trained.session.entries)
+    assert trained.window.keeper.path is None and len(ee.open_workspace(tmp_path / "a.eex").models) == 1
+
+
+def test_reopening_the_open_file_keeps_what_was_just_saved_to_it(trained, tmp_path, monkeypatch):
+    trained.command("Save workspace", tmp_path / "a.eex")
+    trained.session.set_list("late", ["cat"])
+    monkeypatch.chdir(tmp_path)
+    trained.answers.append("Save")
+    trained.window.opener.open([Path("a.eex")])
+    trained.settle()
+    assert trained.session.word_lists == {"late": ("cat",)} and not trained.session.unsaved
+
+
 def test_a_version_1_workspace_opens_in_the_window(user):
     user.drop(VERSION_1)
     assert (
@@ -181,8 +200,9 @@ def test_a_finished_model_is_offered_after_a_crash_but_not_after_a_clean_exit(
     user, lost = trained, trained.session.vectors
     monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
     window = user.open_window()
-    assert "1 model" in user.banner
-    user.click(window.banner.buttons[0])
+    user.drop(text_file)
+    assert "1 model" in window.keeper.recovery_banner.text.text()
+    user.click(window.keeper.recovery_banner.buttons[0])
     np.testing.assert_array_equal(user.session.vectors.matrix, lost.matrix)
     user.drop(text_file)
     assert user.session.entry.corpus is user.session.corpus

@@ -92,8 +92,16 @@ class TestALongRun:
             and not running.window.word_panel.neighbours.rows
         )
 
+    def test_a_cancelled_run_frees_its_memory_without_the_collector(self, running):
+        job = dict(running.session.jobs)["train"]
+        running.window.trainer.cancel()
+        job.thread.join(10)
+        assert job.error.__traceback__ is None
+
     def test_closing_the_window_ends_the_run(self, running):
         thread = dict(running.session.jobs)["train"].thread
+        running.answers += [None, "Discard it"]
+        assert not running.window.close() and thread.is_alive()
         assert running.window.close()
         thread.join(10)
         assert not thread.is_alive()
@@ -105,6 +113,8 @@ import sys
 from PySide6.QtCore import QTimer
 from embedding_explorer.cli.main import main
 from embedding_explorer.gui import app
+from embedding_explorer.gui.dialogs import asking
+asking.choose = lambda parent, question, answers: answers[0]
 def start(start=app.start):
     window = start()
     def step():

@@ -43,12 +43,16 @@ def folder_to_open(parent: QWidget, title: str) -> list[Path]:
     return _remembered([QFileDialog.getExistingDirectory(parent, title, _last_folder())])
 
 
+def file_name(title: str) -> str:
+    return re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', " ", title).strip()
+
+
 def file_and_kind_to_save(
     parent: QWidget, title: str, name: str, kinds: Mapping[str, str]
 ) -> tuple[Path, str] | None:
     """`kinds` maps each kind's name to its ending. An ending that the user types decides the kind."""
     filters = {f"{kind} (*{ending})": kind for kind, ending in kinds.items()}
-    suggestion = Path(_last_folder(), re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', " ", name).strip())
+    suggestion = Path(_last_folder(), file_name(name))
     typed, chosen = QFileDialog.getSaveFileName(parent, title, str(suggestion), ";;".join(filters))
     if not typed:
         return None

@@ -181,4 +181,5 @@ class ExportDialog(Dialog):
             self, "Save figure", self._name, {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}
         ):
             figure, page = unshared(self.preview.figure), self.preview.page
-            self.run(lambda progress: save_figure(figure, page, path), lambda result: self.accept())
+            self.jobs.start(f"save {path}", lambda progress: save_figure(figure, page, path), shown=True)
+            self.accept()

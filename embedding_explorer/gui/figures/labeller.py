@@ -37,6 +37,8 @@ class Labeller:
         scene, view, area, zoom, *_ = frame
         taken, placed = Occupancy(area.width(), area.height()), []
         before, self._sides = self._sides, {}
+        if not scene.labelled:
+            return []
 
         def add(
             word: str, x: float, y: float, look: Look, sides: tuple[int, ...], air: float, gap: float = 3

@@ -30,7 +30,7 @@ class Scatter:
         self.moving = False  # the points are in motion, so the costly shading waits
         self.label_edits: dict[str, QPointF | None] = {}  # by text: moved by this much, or hidden
         self.labels: list[Label] = []
-        self._area = QRectF()
+        self._area, self._painted = QRectF(), scene
         self._points: Ints = np.empty(0, np.int32)
         self._positions: Floats = np.empty((0, 2), np.float32)
         self._labeller = Labeller()
@@ -73,7 +73,7 @@ class Scatter:
         index = raster.closest(self._positions, inside.x(), inside.y(), 9)
         if index < 0:
             return None
-        return self.scene.word(self._points[index]), self._area.topLeft() + QPointF(
+        return self._painted.word(self._points[index]), self._area.topLeft() + QPointF(
             *self._positions[index].tolist()
         )
 
@@ -86,7 +86,7 @@ class Scatter:
         view = self.view or self.whole_view()
         view = view if scene.measured else view.widened_to(plot)
         local = QRectF(0, 0, plot.width(), plot.height())
-        self._area = plot
+        self._area, self._painted = plot, scene
         self._points, self._positions = raster.on_screen(
             scene.xy, scene.colouring.shades, view.transform(local), plot.width(), plot.height()
         )
@@ -135,7 +135,7 @@ class Scatter:
         shades = scene.colouring.shades.take(self._points)
         strength = (
             min(1, 2 - math.log2(max(zoom, 1)) / 1.5)
-            if len(scene.xy) >= _ATLAS_FROM_POINTS and not scene.measured
+            if len(scene.xy) >= _ATLAS_FROM_POINTS and scene.labelled and not scene.measured
             else 0
         )
 

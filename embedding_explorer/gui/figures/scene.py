@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -34,6 +34,11 @@ class Colouring:
     ends: tuple[str, str] | None = None
     muted_means: str = ""
     places: tuple[Place, ...] = ()
+
+    @classmethod
+    def legend(cls, title: str = "", **named: Any) -> "Colouring":
+        """For a figure that has a legend but no points."""
+        return cls(np.empty(0, np.uint8), title, **named)
 
     @classmethod
     def plain(cls, count: int) -> "Colouring":
@@ -107,6 +112,7 @@ class Scene:
     colouring: Colouring
     axis_titles: tuple[str, str] = ("", "")
     measured: bool = False  # the axes mean something, so they get ticks and may be stretched
+    labelled: bool = True  # not where the "words" are whole sentences, which show on hover instead
     marks: tuple[Mark, ...] = ()
     picked: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     arrows: tuple[tuple[int, int], ...] = ()

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from embedding_explorer.analysis import axes
@@ -12,8 +11,8 @@ from embedding_explorer.analysis.captions import describe_model
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import listed, quoted
-from embedding_explorer.gui.dialogs.export import ExportDialog, copy_figure
-from embedding_explorer.gui.figures.charts import HeatMap
+from embedding_explorer.gui.dialogs.export import ExportDialog
+from embedding_explorer.gui.figures.diagrams import HeatMap
 from embedding_explorer.gui.figures.scene import Mark, Scene
 from embedding_explorer.gui.figures.style import Figure
 from embedding_explorer.gui.session import Session
@@ -30,7 +29,6 @@ from embedding_explorer.gui.widgets.parts import (
     debounced,
     label,
     row,
-    show_menu,
     text_box,
 )
 from embedding_explorer.gui.widgets.table import Column, Table
@@ -106,11 +104,12 @@ class AxesPage(QWidget):
         self.edited = debounced(self, self._refresh, 300)
         for box in self.boxes.values():
             box.textChanged.connect(self.edited)
+            box.textChanged.connect(lambda box=box: box.hasFocus() and session.touch())
         for signal in (self.mode.currentChanged, self.word_list.chosen, session.model_changed):
             signal.connect(self._refresh)
         session.lists_changed.connect(self._offer_lists)
         session.word_changed.connect(self._draw)
-        self.canvas.menu_wanted.connect(self._show_menu)
+        self.canvas.menu_wanted.connect(lambda at: self.canvas.show_export_menu(at, self.export))
         self.restore({})
 
     def axis_maker(self) -> Callable[[int], axes.Axis]:
@@ -199,18 +198,6 @@ class AxesPage(QWidget):
     def export(self) -> None:
         if figure := self._figure():
             ExportDialog(self, figure, self.mode.tabText(self.mode.currentIndex()), self._caption()).open()
-
-    def _show_menu(self, at: QPoint) -> None:
-        if figure := self._figure():
-            show_menu(
-                self,
-                at,
-                [
-                    ("Show all", self.canvas.fit),
-                    ("Copy as a picture", lambda: copy_figure(self, figure)),
-                    ("Export…", self.export),
-                ],
-            )
 
     def state(self) -> dict[str, Any]:
         return {"mode": self.mode.currentIndex(), "list": self.word_list.key} | {

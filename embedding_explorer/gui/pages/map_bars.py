@@ -83,9 +83,7 @@ class PickedBar(QWidget):
         self.save_button = button("Save as a list…", self._save)
         self.only_button = button("Map only these", lambda: map_only(self.words))
         self.pin_button = button("Pin labels", lambda: pin(self.words))
-        copy = button(
-            "Copy", lambda: QApplication.clipboard().setText(table_text([word] for word in self.words))
-        )
+        copy = button("Copy", self._copy)
         buttons = (
             self.save_button,
             self.only_button,
@@ -101,6 +99,14 @@ class PickedBar(QWidget):
         self.text.setText(f"{counted(len(words), 'word')} selected")
         self.text.setToolTip(tooltip(listed(words, 30)))
         self.setVisible(bool(words))
+
+    def _copy(self) -> None:
+        words = self.words
+        self._session.jobs.start(
+            "copy words",
+            lambda progress: table_text([word] for word in words),
+            QApplication.clipboard().setText,
+        )
 
     def _save(self) -> None:
         if name := asking.text(self, "Save as a list", "Name of the list", ", ".join(self.words[:2])):

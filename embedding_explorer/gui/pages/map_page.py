@@ -19,7 +19,7 @@ from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import quoted
 from embedding_explorer.gui.dialogs import asking
-from embedding_explorer.gui.dialogs.export import ExportDialog, copy_figure
+from embedding_explorer.gui.dialogs.export import ExportDialog
 from embedding_explorer.gui.figures.map_scene import colourings, map_scene, marks_for
 from embedding_explorer.gui.figures.scene import HIDDEN, Colouring, Mark, View
 from embedding_explorer.gui.pages import map_layouts
@@ -36,10 +36,10 @@ from embedding_explorer.gui.widgets.parts import (
     column,
     label,
     row,
-    show_menu,
     tool,
     tooltip,
 )
+from embedding_explorer.vectors.word_vectors import OneHotVectors
 
 _TOOLS = {
     "pan": "Drag to move the map",
@@ -191,7 +191,9 @@ class MapPage(QWidget):
         self._describe()
 
     def _cancelled(self, key: str) -> None:
-        if key == map_layouts.JOB:
+        if key == map_layouts.JOB and self._layout is None:
+            self._fail(UserError("The layout was cancelled."))
+        elif key == map_layouts.JOB:
             self._describe()
 
     def _fail(self, error: UserError) -> None:
@@ -251,7 +253,10 @@ class MapPage(QWidget):
             parts.append("still moving" if busy else "stopped before it settled")
         self.status.setText("  ·  ".join(parts))
         self.finish_button.setVisible(
-            bool(self._session.entry) and not busy and bool(layout and not layout.settled)
+            bool(self._session.entry)
+            and not busy
+            and not (layout and layout.settled)
+            and not isinstance(vectors, OneHotVectors)
         )
         self.whole_button.setVisible(bool(self.subset))
         self.export_button.setEnabled(layout is not None)
@@ -367,7 +372,7 @@ class MapPage(QWidget):
             self.seed = seed
             self._lay_out_again()
 
-    def menu_entries(self, word: str) -> list[tuple[str, Action]]:
+    def _show_menu(self, at: QPoint, word: str) -> None:
         entries: list[tuple[str, Action]] = []
         if word := word or self._session.word or "":
             entries += [
@@ -377,19 +382,9 @@ class MapPage(QWidget):
             ]
         if self.pinned:
             entries.append(("Unpin all", lambda: self.pin(self.pinned)))
-        return [
-            *entries,
-            ("Lay out with another seed…", self.choose_seed),
-            ("Copy as a picture", self._copy),
-            ("Export…", self.export),
-        ]
-
-    def _show_menu(self, at: QPoint, word: str) -> None:
-        show_menu(self, at, self.menu_entries(word))
-
-    def _copy(self) -> None:
-        if figure := self.canvas.figure():
-            copy_figure(self, figure)
+        self.canvas.show_export_menu(
+            at, self.export, *entries, ("Lay out with another seed…", self.choose_seed)
+        )
 
     def export(self) -> None:
         if (figure := self.canvas.figure()) and self._layout:

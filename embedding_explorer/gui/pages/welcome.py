@@ -57,7 +57,7 @@ class WelcomePage(QWidget):
         self.download_buttons = {
             key: button(
                 f"{title} ({byte_size(DOWNLOADS[key].size)})",
-                partial(opener.download, DOWNLOADS[key]),
+                partial(lambda key: opener.download(DOWNLOADS[key]), key),
                 "link",
             )
             for key, title in (("text8", "Wikipedia text"), ("glove-wiki-gigaword-50", "GloVe vectors"))

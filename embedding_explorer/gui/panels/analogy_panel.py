@@ -1,5 +1,6 @@
 """The analogy calculator: three boxes, or any expression."""
 
+import re
 from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QWidget
@@ -9,7 +10,7 @@ from embedding_explorer.analysis.captions import describe_model
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import short_count, visible
-from embedding_explorer.gui.figures.charts import Arrows
+from embedding_explorer.gui.figures.diagrams import Arrows
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.figure_view import FigureView
 from embedding_explorer.gui.widgets.finder import WordBox
@@ -109,7 +110,11 @@ class AnalogyPanel(QWidget):
 
     def _correct(self, word: str) -> None:
         self.expression.setText(
-            self.expression.text().replace(self._unknown, word if word.isalnum() else f'"{word}"')
+            re.sub(
+                rf"(?<!\w){re.escape(self._unknown)}(?!\w)",
+                lambda found: word if word.isalnum() else f'"{word}"',
+                self.expression.text(),
+            )
         )
         for box in self.boxes:
             if box.text().strip() == self._unknown:

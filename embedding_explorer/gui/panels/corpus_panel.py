@@ -1,8 +1,11 @@
 """The current corpus at a glance."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
-from embedding_explorer.core.wording import counted, short_count
+from embedding_explorer.core.wording import counted, quoted, short_count
+from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.dialogs.corpus import CorpusDialog
 from embedding_explorer.gui.dialogs.phrases import PhrasesDialog
 from embedding_explorer.gui.opener import Opener
@@ -102,20 +105,21 @@ class CorpusPanel(QWidget):
             f"Corpus check: {counted(warnings, 'warning') if warnings else counted(len(findings), 'note')}"
         )
 
-    def _replace(self, corpus: Corpus) -> None:
-        if corpus is not self._session.corpus:
-            self._session.add_corpus(corpus, replacing=self._session.corpus)
-            self._session.touch()
+    def _remove(self, corpus: Corpus) -> None:
+        if asking.choose(
+            self, f"Remove {quoted(corpus.name)} from this workspace? Its models stay.", ["Remove"]
+        ):
+            self._session.remove_corpus(corpus)
 
     def prepare(self, on_check: bool = False) -> None:
         if corpus := self._session.corpus:
-            dialog = CorpusDialog(self, corpus, self._replace)
+            dialog = CorpusDialog(self, corpus, partial(self._session.replace_corpus, corpus))
             dialog.tabs.setCurrentIndex(int(on_check))
             dialog.open()
 
     def phrases(self) -> None:
         if corpus := self._session.corpus:
-            PhrasesDialog(self, corpus, self._replace).open()
+            PhrasesDialog(self, corpus, partial(self._session.replace_corpus, corpus)).open()
 
     def _show_menu(self) -> None:
         opener, session = self._opener, self._session
@@ -125,5 +129,5 @@ class CorpusPanel(QWidget):
             ("Paste text…", opener.ask_for_text),
         ]
         if corpus := session.corpus:
-            entries.append(("Remove this corpus", lambda: session.remove_corpus(corpus)))
+            entries.append(("Remove this corpus", partial(self._remove, corpus)))
         show_menu(self, self.menu_button, entries)

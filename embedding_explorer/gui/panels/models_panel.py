@@ -3,7 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from embedding_explorer.analysis.captions import describe_model
+from embedding_explorer.analysis.captions import describe_measures, describe_model
+from embedding_explorer.contextual.models import averaged_over, save_folder
 from embedding_explorer.core.wording import counted, duration, quoted
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.session import Session
@@ -20,6 +21,8 @@ from embedding_explorer.gui.widgets.parts import (
     tooltip,
 )
 from embedding_explorer.vectors.formats.writing import FORMATS, write_vectors
+from embedding_explorer.vectors.model import Model
+from embedding_explorer.workspace.workspace import Entry
 
 
 class ModelsPanel(QWidget):
@@ -35,24 +38,40 @@ class ModelsPanel(QWidget):
         self.menu_button = tool(
             "more",
             "Rename, train more, export or remove",
-            lambda: show_menu(self, self.menu_button, self.commands()),
+            lambda: self._show_menu(self.menu_button),
         )
         self.setLayout(
             column(row(heading("Models"), STRETCH, self.menu_button), self.list, self.details, spacing=3)
         )
         self.list.currentRowChanged.connect(self._choose)
-        self.list.customContextMenuRequested.connect(
-            lambda at: show_menu(self, self.list.mapToGlobal(at), self.commands())
-        )
+        self.list.customContextMenuRequested.connect(lambda at: self._show_menu(self.list.mapToGlobal(at)))
         for signal in (session.models_changed, session.model_changed, trainer.changed):
             signal.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         self.hide()
+
+    def applies(self, title: str) -> bool:
+        """Whether a command makes sense for the current model."""
+        model = entry.model if (entry := self._session.entry) else None
+        needs = {
+            "Train more…": model and model.weights,
+            "Average over the corpus": model and model.network,
+            "Export a folder for transformers…": model
+            and model.network
+            and model.network.kind == "transformer"
+            and model.network.files,
+        }
+        return bool(needs.get(title, model))
+
+    def _show_menu(self, at: object) -> None:
+        show_menu(self, at, [(title, run) for title, run in self.commands() if self.applies(title)])
 
     def commands(self) -> list[tuple[str, Action]]:
         return [
             ("Rename…", self.rename),
             ("Train more…", self.train_more),
             ("Export vectors…", self.export),
+            ("Average over the corpus", self.average),
+            ("Export a folder for transformers…", self.export_folder),
             ("Remove", self.remove),
         ]
 
@@ -76,7 +95,7 @@ class ModelsPanel(QWidget):
             time = f", trained in {duration(record.seconds)}" if record.algorithm else ""
             self.details.setText(
                 f"{counted(len(entry.model.vectors), 'word')}, "
-                f"{counted(entry.model.vectors.dim, 'dimension')}{time}"
+                f"{counted(entry.model.vectors.dim, 'dimension')}{time}. {describe_measures(entry.model)}"
             )
 
     def _choose(self, number: int) -> None:
@@ -110,6 +129,32 @@ class ModelsPanel(QWidget):
                 lambda progress: write_vectors(vectors, path, format=keys[chosen[1]], progress=progress),
                 lambda notices: session.notice.emit(" ".join([f"Saved {path.name}.", *notices])),
                 shown=True,
+            )
+
+    def average(self) -> None:
+        """A contextual model's word vectors, from how it reads the current corpus."""
+        session, corpus = self._session, self._session.corpus
+        if corpus is None:
+            session.notice.emit("Open some text first, to average the model's vectors over.")
+        elif entry := session.entry:
+
+            def done(model: Model) -> None:
+                self._trainer.keep(Entry(f"{entry.name}, over {corpus.name}", model, corpus), show=True)
+
+            session.jobs.start(
+                "average", lambda progress: averaged_over(entry.model, corpus, progress), done, shown=True
+            )
+
+    def export_folder(self) -> None:
+        session = self._session
+        if (entry := session.entry) and (
+            parents := asking.folder_to_open(self, "Choose where to make the folder")
+        ):
+            path = parents[0] / asking.file_name(entry.name)
+            session.jobs.start(
+                f"save {path}",
+                lambda progress: save_folder(entry.model, path),
+                lambda result: session.notice.emit(f"Saved {path}."),
             )
 
     def remove(self) -> None:

@@ -10,7 +10,7 @@ from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import table_text
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, visible
-from embedding_explorer.gui.figures.charts import VectorStrips
+from embedding_explorer.gui.figures.diagrams import VectorStrips
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.figure_view import FigureView
 from embedding_explorer.gui.widgets.finder import WordBox

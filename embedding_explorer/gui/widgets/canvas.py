@@ -10,15 +10,17 @@ import numpy as np
 import pyqtgraph as pg
 import PySide6.QtWidgets  # noqa: F401 (first, so that pyqtgraph uses PySide6)
 from PySide6.QtCore import QEasingCurve, QEvent, QPoint, QPointF, QRectF, Qt, QVariantAnimation, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QKeyEvent, QMouseEvent, QPainter, QPolygonF
 
 from embedding_explorer.analysis.selection import inside
 from embedding_explorer.core.arrays import Floats
-from embedding_explorer.gui.figures import labels
+from embedding_explorer.core.wording import visible
+from embedding_explorer.gui.dialogs.export import copy_figure
 from embedding_explorer.gui.figures.scatter import Scatter
 from embedding_explorer.gui.figures.scene import HIDDEN, Scene, View
-from embedding_explorer.gui.figures.style import Style, draw_dot, draw_text, faded, font, pen
+from embedding_explorer.gui.figures.style import Style, draw_dot, faded, font, pen
 from embedding_explorer.gui.theme import current_style
+from embedding_explorer.gui.widgets.parts import Action, show_menu
 
 pg.setConfigOptions(mouseRateLimit=0)
 _PAN_KEYS = {
@@ -196,18 +198,34 @@ class Canvas(pg.GraphicsView):
             painter.drawPolygon(QPolygonF(self._polygon()))
         elif self._hovered:
             word, at = self._hovered
-            text, width = labels.measure(word, 13, True)
-            box = QRectF(0, 0, width + 16, 24)
-            box.moveCenter(
-                QPointF(
-                    min(max(at.x(), box.width() / 2), self.width() - box.width() / 2),
-                    at.y() + (-21 if at.y() > 36 else 21),
-                )
+            face, wrap = (
+                font(13, bold=bool(self.scatter and self.scatter.scene.labelled)),
+                Qt.TextFlag.TextWordWrap.value,
             )
+            text = visible(word[:500])
+            box = (
+                QFontMetricsF(face)
+                .boundingRect(QRectF(0, 0, min(380, self.width() - 20), 1e4), wrap, text)
+                .adjusted(0, 0, 17, 9)
+            )
+            away = box.height() / 2 + 9
+            middle = min(max(at.x(), box.width() / 2), self.width() - box.width() / 2)
+            box.moveCenter(QPointF(middle, at.y() + (-away if at.y() > 2 * away else away)))
             draw_dot(painter, at, 5, style.ink, style.paper)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.drawRoundedRect(box, 6, 6)
-            draw_text(painter, box.center(), text, style.paper, 0.5, font(13, bold=True))
+            painter.setFont(face)
+            painter.setPen(QColor(style.paper))
+            painter.drawText(box.adjusted(8, 4, -8, 0), wrap, text)
+
+    def show_export_menu(self, at: QPoint, export: Action, *before: tuple[str, Action]) -> None:
+        if figure := self.figure():
+            own = [
+                ("Show all", self.fit),
+                ("Copy as a picture", lambda: copy_figure(self, figure)),
+                ("Export…", export),
+            ]
+            show_menu(self, at, [*before, *own])
 
     def _polygon(self) -> list[QPointF]:
         if self.tool != "box":

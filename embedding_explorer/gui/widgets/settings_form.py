@@ -57,7 +57,7 @@ class SettingsForm(QWidget):
         for name, widget in self.inputs.items():
             if isinstance(widget, QLineEdit):
                 values[name] = (
-                    self._number(name, widget.text().strip())
+                    self._parsed(name, widget.text().strip())
                     if widget.text().strip()
                     else self._defaults[name]
                 )
@@ -72,7 +72,7 @@ class SettingsForm(QWidget):
         except UserError:
             return {}
 
-    def _number(self, name: str, text: str) -> float:
+    def _parsed(self, name: str, text: str) -> Any:
         setting = self.fields[name]
         try:
             return setting.kind(text.replace(",", ".") if setting.kind is float else text)
@@ -85,7 +85,9 @@ class SettingsForm(QWidget):
             value = values.get(name, self._defaults[name])
             with QSignalBlocker(widget):
                 if isinstance(widget, QLineEdit):
-                    widget.setText("" if value is None else f"{value:.10g}")
+                    widget.setText(
+                        value if isinstance(value, str) else "" if value is None else f"{value:.10g}"
+                    )
                 elif isinstance(widget, Choice):
                     widget.set_key(value)
                 else:
@@ -96,6 +98,12 @@ class SettingsForm(QWidget):
             widget.setEnabled(name not in unused)
             value, choices = chosen.get(name), self.fields[name].choices
             if isinstance(widget, QLineEdit):
-                widget.setPlaceholderText("auto" if value is None else f"auto: {value:g}")
+                widget.setPlaceholderText(
+                    "none"
+                    if self.fields[name].kind is str
+                    else "auto"
+                    if value is None
+                    else f"auto: {value:g}"
+                )
             elif choices and self._defaults[name] is None and widget.key is None:
                 widget.setItemText(0, f"Auto: {choices[value]}" if value else "Automatic")
