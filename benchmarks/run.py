@@ -1,6 +1,6 @@
 """Time the product beside its peers, on the same input and threads. Close other programs first.
 
-python benchmarks/run.py                  everything, in about 25 minutes on two cores
+python benchmarks/run.py                  everything, in about 45 minutes on two cores
 python benchmarks/run.py skip_gram cbow   only these rows
 python benchmarks/run.py --list
 """
@@ -9,12 +9,13 @@ import sys
 
 from embedding_explorer.core.threads import cores
 
+import contextual
 import files
 import maps
 import training
 import window
 
-ROWS = {row.__name__: row for module in (training, files, maps, window) for row in module.ROWS}
+ROWS = {row.__name__: row for module in (training, files, maps, window, contextual) for row in module.ROWS}
 
 if __name__ == "__main__":
     if unknown := [name for name in sys.argv[1:] if name not in ROWS]:

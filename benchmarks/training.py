@@ -23,7 +23,7 @@ from shared import (
 
 # gensim's defaults, and as in gensim the result is the input weights.
 STANDARD = {"dim": 100, "window": 5, "min_count": 5, "negative": 5, "sample": 1e-3, "epochs": 5}
-STANDARD |= {"learning_rate": 0.025, "vectors": "input", "threads": cores()}
+STANDARD |= {"architecture": "skip-gram", "learning_rate": 0.025, "vectors": "input", "threads": cores()}
 
 
 @functools.cache
@@ -68,7 +68,7 @@ def skip_gram():
 
 
 def cbow():
-    return beside_gensim(wiki(), ee.Word2Vec(architecture="cbow", **STANDARD), sg=0)
+    return beside_gensim(wiki(), ee.Word2Vec(**STANDARD | {"architecture": "cbow"}), sg=0)
 
 
 def skip_gram_hierarchical():
@@ -77,7 +77,11 @@ def skip_gram_hierarchical():
 
 def cbow_hierarchical():
     return beside_gensim(
-        wiki(), ee.Word2Vec(architecture="cbow", loss="hierarchical", **STANDARD), sg=0, hs=1, negative=0
+        wiki(),
+        ee.Word2Vec(loss="hierarchical", **STANDARD | {"architecture": "cbow"}),
+        sg=0,
+        hs=1,
+        negative=0,
     )
 
 
@@ -106,7 +110,12 @@ def defaults():
         runs = {"gensim": gensim_run(corpus, "Word2Vec", sg=0)}
         runs |= {
             each.title: our_run(corpus, each, 1)
-            for each in (ee.Word2Vec(), ee.Word2Vec(architecture="cbow"), ee.GloVe(), ee.Counts())
+            for each in (
+                ee.Word2Vec(architecture="skip-gram"),
+                ee.Word2Vec(architecture="cbow"),
+                ee.GloVe(),
+                ee.Counts(),
+            )
         }
         for name, (seconds, vectors) in runs.items():
             held_out = analogy_half(vectors, tuning=False)
