@@ -171,7 +171,8 @@ class BertTask(Task):
 
     def measure(self, progress: Progress) -> dict[str, float]:
         surprise = -np.log(self.frequencies / self.frequencies.sum())
-        losses, unigrams, right = [], [], []
+        losses, unigrams = [], []
+        right: list[bool] = []
         for example, _ in self.batches(np.random.default_rng(0), held_out=True):
             (words, order), targets = self.logits(example), example.originals[example.chosen]
             losses += cross_entropy(words, tensor(targets), reduction="none").tolist()

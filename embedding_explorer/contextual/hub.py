@@ -129,7 +129,7 @@ def download_size(name: str) -> int:
         raise UserError(
             f"{name} has no safetensors weights. Other formats are pickles, which could run code."
         )
-    return sum(file.file_size for file in files if file.will_download)
+    return sum(file.file_size or 0 for file in files if file.will_download)
 
 
 def fetch(name: str, progress: Progress) -> Path:

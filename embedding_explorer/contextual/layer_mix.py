@@ -50,9 +50,8 @@ def fit_layer_mix(states: Floats, labels: Sequence[str], progress: Progress) -> 
     with seeded(0):
         mix, linear = LayerMix(len(states)), nn.Linear(states.shape[2], len(names))
     network, steps = nn.Sequential(mix, linear), max(400, 8 * len(labels) // 128)
-    optimiser = torch.optim.AdamW(
-        [{"params": mix.parameters(), "lr": 0.03, "weight_decay": 0}, {"params": linear.parameters()}], 0.005
-    )
+    optimiser = torch.optim.AdamW(linear.parameters(), 0.005)
+    optimiser.add_param_group({"params": mix.parameters(), "lr": 0.03, "weight_decay": 0})
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, steps)
     progress.stage("Learning the mix of layers")
     for step in range(steps):

@@ -26,8 +26,9 @@ def static_vectors(
         if how == "input"
         else _averaged(encoder, corpus, size, progress)
     )
-    # The words left out are not all too rare, so they get the plain message.
-    described = vocabulary_of(corpus, size) | ({"rare_words": None} if size == MOST_WORDS else {})
+    described = vocabulary_of(corpus, size)
+    if size == MOST_WORDS:  # the words left out are not all too rare, so they get the plain message
+        described["rare_words"] = None
     return WordVectors(matrix=matrix - matrix.mean(axis=0), **described)
 
 

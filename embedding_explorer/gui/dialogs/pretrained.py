@@ -29,10 +29,7 @@ class PretrainedDialog(Dialog):
         self.open_button = button("", self._go_on, "primary")
         choose = button(
             "Choose a folder…",
-            lambda: [
-                self.name.setText(str(path))
-                for path in asking.folder_to_open(self, "Choose an encoder's folder")
-            ],
+            self._choose_folder,
         )
         self.lay_out(
             column(self.table, row(self.name, choose), self.size_label, spacing=10), self.open_button
@@ -49,6 +46,10 @@ class PretrainedDialog(Dialog):
         self.size_label.setText(
             "Only its name is sent to Hugging Face. You will see the size before any download."
         )
+
+    def _choose_folder(self) -> None:
+        for path in asking.folder_to_open(self, "Choose an encoder's folder"):
+            self.name.setText(str(path))
 
     def _go_on(self) -> None:
         name = self.name.text().strip()

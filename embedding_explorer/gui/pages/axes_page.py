@@ -104,7 +104,7 @@ class AxesPage(QWidget):
         self.edited = debounced(self, self._refresh, 300)
         for box in self.boxes.values():
             box.textChanged.connect(self.edited)
-            box.textChanged.connect(lambda box=box: box.hasFocus() and session.touch())
+            box.textChanged.connect(lambda box=box: session.touch() if box.hasFocus() else None)
         for signal in (self.mode.currentChanged, self.word_list.chosen, session.model_changed):
             signal.connect(self._refresh)
         session.lists_changed.connect(self._offer_lists)

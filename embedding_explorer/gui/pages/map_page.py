@@ -67,7 +67,7 @@ class MapPage(QWidget):
         self.placeholder = MapPlaceholder(train)
         self._build()
         session.model_changed.connect(self._show_model)
-        session.corpus_changed.connect(lambda: session.model or self._explain_emptiness())
+        session.corpus_changed.connect(lambda: None if session.model else self._explain_emptiness())
         session.word_changed.connect(self._word_changed)
         session.word_sought.connect(self._seek)
         session.lists_changed.connect(self.recolour)

@@ -74,7 +74,7 @@ class WordSenses(QWidget):
         self.problem, self.static = WordLinks("problem"), WordLinks("small")
         self.canvas = Canvas("Map of occurrences", equal_scales=True)
         self.slider, self.layer_label, self.status = (
-            QSlider(Qt.Orientation.Horizontal, pageStep=1),
+            QSlider(Qt.Orientation.Horizontal),
             label(wrap=False),
             label(kind="small", wrap=False),
         )
@@ -116,7 +116,8 @@ class WordSenses(QWidget):
             signal.connect(self.look_up)
         for signal in (session.model_changed, session.corpus_changed):
             signal.connect(self._forget)
-        self.typed.textChanged.connect(lambda: self.typed.hasFocus() and session.touch())
+        self.typed.textChanged.connect(lambda: session.touch() if self.typed.hasFocus() else None)
+        self.slider.setPageStep(1)
         self.slider.valueChanged.connect(self._show_layer)
         self.grouping.chosen.connect(self._show_shares)
         self.details.currentChanged.connect(lambda tab: self.grouping.setVisible(tab == 2))
