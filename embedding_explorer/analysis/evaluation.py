@@ -14,7 +14,7 @@ from embedding_explorer.analysis.test_sets import Questions, RatedPairs, TestSet
 from embedding_explorer.core.arrays import Floats, Ints, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.text.spelling import lower, mend
+from embedding_explorer.text.spelling import folded, lower, mend
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 
 DEFAULT_TOP = 300_000
@@ -69,7 +69,7 @@ def evaluate(
     top = min(top, len(vectors))
 
     def row_of(word: str) -> int:
-        row = vectors.folded_index.get("_".join(lower(mend(word)).split()), top)
+        row = vectors.folded_index.get(folded(word), top)
         return row if row < top and vectors.usable[row] else -1
 
     rows = {word: row_of(word) for word in dict.fromkeys(word for item in test.items for word in item)}

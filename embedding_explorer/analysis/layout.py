@@ -292,6 +292,11 @@ def next_frame(vectors: WordVectors, previous: Layout | None, count: int = 1000)
         start = previous.xy if previous else small_start(principal_plane(units), np.random.default_rng(1))
         xy = _tsne(units, start, _NEXT_FRAME, Progress(), lambda xy: None)
     if previous:
-        left, _, right = np.linalg.svd(xy.T @ previous.xy)
-        xy = xy @ (left @ right)
+        xy = turned_to_match(xy, previous.xy)
     return Layout(np.arange(len(xy)), frozen(xy.astype(np.float32)), "tsne", settled=False, placed=False)
+
+
+def turned_to_match(xy: Floats, like: Floats) -> Floats:
+    """`xy`, rotated or mirrored to lie as close as it can to `like`."""
+    left, _, right = np.linalg.svd(xy.T @ like)
+    return (xy @ (left @ right)).astype(np.float32)

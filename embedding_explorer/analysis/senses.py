@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedding_explorer.analysis.layout import lay_out
+from embedding_explorer.analysis.layout import lay_out, turned_to_match
 from embedding_explorer.analysis.word_groups import Grouping
 from embedding_explorer.core.arrays import Floats, Ints, unit_rows
 from embedding_explorer.core.errors import UserError
@@ -198,10 +198,7 @@ def sense_map(senses: Senses, layer: int, like: Floats | None = None) -> Floats:
         [str(at) for at in range(len(states))], np.hstack([states, np.full((len(states), 1), 1e-3)])
     )
     xy = lay_out(points, "tsne" if len(states) > _FEW else "pca").normalised().xy
-    if like is None:
-        return xy
-    left, _, right = np.linalg.svd(xy.T @ like)
-    return (xy @ left @ right).astype(np.float32)
+    return xy if like is None else turned_to_match(xy, like)
 
 
 def sense_counts(senses: Senses, corpus: Corpus, grouping: Grouping) -> tuple[list[str], Ints]:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from embedding_explorer import __version__
-from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.errors import UserError, explain
 
 
 def main(given: list[str] | None = None) -> None:
@@ -26,8 +26,8 @@ def main(given: list[str] | None = None) -> None:
             app(given, prog_name="embedding-explorer")
     except UserError as error:
         sys.exit(f"Error: {error}")
-    except MemoryError:
-        sys.exit("Error: The computer ran out of memory. Close other programs, or try a smaller job.")
+    except MemoryError as error:
+        sys.exit(f"Error: {explain(error)}")
 
 
 def _names_a_file(argument: str) -> bool:

@@ -12,11 +12,10 @@ from torch import Tensor, nn
 from embedding_explorer.contextual.batching import by_length, padded_ids, pool_by_offsets
 from embedding_explorer.contextual.device import device, tensor
 from embedding_explorer.core.arrays import Floats, blocks, offsets, unit_rows
-from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.locating import Sentence, locate_words
 from embedding_explorer.text.options import TextOptions
-from embedding_explorer.vectors.encoder import BLANK, Inside
+from embedding_explorer.vectors.encoder import Inside, around_blank
 from embedding_explorer.vectors.model import Network
 
 EDGE = " "  # the token before and after a passage. No word is spelt so
@@ -181,9 +180,8 @@ class ElmoEncoder:
     @torch.inference_mode()
     def predict(self, text: str, k: int) -> dict[str, list[tuple[str, float]]]:
         """With no blank, the word that would follow the text and the word that would come before it."""
-        if text.count(BLANK) > 1:
-            raise UserError(f"Leave one blank ({BLANK}) at a time.")
-        left, right = self._words(text.split(BLANK) if BLANK in text else [text, text])
+        sides = around_blank(text)
+        left, right = self._words([sides[0], sides[-1]])
         states = self._states([left, right])
         last = {
             "Next word": (0, states.forward[-1, 0, len(left)]),

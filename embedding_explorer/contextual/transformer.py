@@ -20,7 +20,7 @@ from embedding_explorer.core.arrays import Floats, blocks, offsets, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.locating import Sentence
-from embedding_explorer.vectors.encoder import BLANK, Inside
+from embedding_explorer.vectors.encoder import BLANK, Inside, around_blank
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -247,9 +247,8 @@ class TransformerEncoder:
         ]
 
     def _one_sentence(self, text: str) -> list[int]:
-        if text.count(BLANK) > 1:
-            raise UserError(f"Leave one blank ({BLANK}) at a time.")
-        left, *right = self._cut([text.split(BLANK)[0].rstrip(), *text.split(BLANK)[1:]])["input_ids"]
+        before, *after = around_blank(text)
+        left, *right = self._cut([before.rstrip(), *after])["input_ids"]
         ids = [*left, self.tokenizer.mask_token_id, *right[0]] if right else left
         if len(ids) > (most := min(self.window, _MOST_PIECES_SHOWN)):
             raise UserError(

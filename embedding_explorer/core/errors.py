@@ -11,3 +11,10 @@ class LimitError(UserError):
 
 class Cancelled(Exception):
     """Raised inside a long function when its `Progress` is cancelled."""
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the user about an error that no check foresaw."""
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or try a smaller job."
+    return f"Something went wrong inside the app ({error!r}). Your work is still here."

@@ -13,6 +13,7 @@ from types import TracebackType
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from embedding_explorer.core.errors import explain
 from embedding_explorer.gui.warm_up import prepare_everything
 from embedding_explorer.gui.window import TITLE, MainWindow
 
@@ -49,9 +50,7 @@ def run(paths: Sequence[Path]) -> None:
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(error)
-        window.banner.tell(
-            f"Something went wrong inside the app ({error!r}). Your work is still here.", problem=True
-        )
+        window.banner.tell(explain(error), problem=True)
 
     sys.excepthook = report
     window.opener.open(paths)

@@ -12,7 +12,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from embedding_explorer.core.errors import Cancelled, UserError
+from embedding_explorer.core.errors import Cancelled, UserError, explain
 from embedding_explorer.core.progress import Progress
 
 _POLL_MILLISECONDS = 15
@@ -123,11 +123,7 @@ class Jobs(QObject):
         elif isinstance(error, UserError):
             job.failed(error)
         elif isinstance(error, MemoryError):
-            job.failed(
-                UserError("The computer ran out of memory. Close other programs, or try a smaller job.")
-            )
+            job.failed(UserError(explain(error)))
         elif not isinstance(error, Cancelled):
             sys.excepthook(type(error), error, error.__traceback__)
-            job.failed(
-                UserError(f"Something went wrong inside the app ({error!r}). Your work is still here.")
-            )
+            job.failed(UserError(explain(error)))

@@ -1,6 +1,5 @@
 """Starting a training run from the window, and what happens when it ends."""
 
-import dataclasses
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
@@ -12,7 +11,6 @@ from embedding_explorer.gui.session import Session
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.training.algorithm import Algorithm, Diverged, train
 from embedding_explorer.vectors.model import Model
-from embedding_explorer.vectors.word_vectors import WordVectors
 from embedding_explorer.workspace.workspace import Entry
 
 JOB = "train"
@@ -69,6 +67,9 @@ class Trainer(QObject):
             model.vectors.prepare()
             return model
 
+        def done(model: Model) -> None:
+            self.keep(Entry(f"{name} (stopped early)" if model.record.stopped_early else name, model, corpus))
+
         def fail(error: UserError) -> None:
             if isinstance(error, Diverged) and error.model:
                 self.keep(Entry(f"{name} (before it diverged)", error.model, corpus))
@@ -79,22 +80,17 @@ class Trainer(QObject):
         self._session.jobs.start(
             JOB,
             prepared,
-            lambda model: self.keep(Entry(name, model, corpus)),
+            done,
             fail,
-            on_snapshot=self._show,
+            on_snapshot=self._session.show_live,
             shown=True,
         )
         self._session.watch_training()
         self.changed.emit()
 
-    def _show(self, vectors: WordVectors) -> None:
-        self._session.show_live(vectors)
-
     def keep(self, entry: Entry, *, show: bool = False) -> None:
         """Add a finished model. It takes the stage unless the user has turned to another."""
         session = self._session
-        if entry.model.record.stopped_early and "diverged" not in entry.name:
-            entry = dataclasses.replace(entry, name=f"{entry.name} (stopped early)")
         if self.progress is None:
             session.show_live(None)
         entry = session.add_model(

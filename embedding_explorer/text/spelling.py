@@ -47,6 +47,11 @@ def lower(text: str) -> str:
     return text.lower().replace("i\u0307", "i")
 
 
+def folded(typed: str) -> str:
+    """A typed word or phrase, as it is looked up when capitals and typography are ignored."""
+    return "_".join(lower(mend(typed)).split())
+
+
 def normalise(word: str, options: TextOptions) -> str:
     word = mend(word)
     return word if options.keep_case else lower(word)

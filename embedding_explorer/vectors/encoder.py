@@ -17,6 +17,13 @@ BLANK = "___"
 _SIF_SMOOTHING = 1e-3
 
 
+def around_blank(text: str) -> list[str]:
+    """The text on each side of its blank, or the whole text if it has none."""
+    if text.count(BLANK) > 1:
+        raise UserError(f"Leave one blank ({BLANK}) at a time.")
+    return text.split(BLANK)
+
+
 class Encoder(Protocol):
     @property
     def dim(self) -> int: ...

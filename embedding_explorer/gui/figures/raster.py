@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from embedding_explorer.core.arrays import Floats, Ints
+from embedding_explorer.core.arrays import Floats, Ints, frozen
 from embedding_explorer.core.jit import inlined, kernel
 from embedding_explorer.gui.figures.scene import HIDDEN, MUTED, View
 
@@ -85,9 +85,7 @@ def warm_up() -> None:
 
 def _fixed(array: Any) -> Any:
     """Always contiguous and read-only, so that Numba needs only the version that `warm_up` compiled."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+    return frozen(np.ascontiguousarray(array))
 
 
 @kernel

@@ -198,9 +198,8 @@ class WordSenses(QWidget):
         self._order = np.concatenate(
             [*(each.members for each in senses.senses), np.flatnonzero(labels < 0)]
         ).tolist()
-        self.examples.show_rows(
-            [((*self._names, "none")[labels[at]], senses.occurrences[at].sentence) for at in self._order]
-        )
+        names = (*self._names, "none")
+        self.examples.show_rows([(names[labels[at]], senses.occurrences[at].sentence) for at in self._order])
         self.grouping.set_options({way: way.title for way in ways})
         self.details.setTabVisible(2, bool(ways))
         with QSignalBlocker(self.slider):

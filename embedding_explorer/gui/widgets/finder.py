@@ -4,7 +4,7 @@ from PySide6.QtCore import QStringListModel, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from embedding_explorer.gui.session import Session
-from embedding_explorer.text.spelling import lower, mend
+from embedding_explorer.text.spelling import folded
 
 _COMPLETIONS = 12
 
@@ -29,7 +29,7 @@ class WordBox(QLineEdit):
         return self._suggestions.stringList()
 
     def _complete(self, text: str) -> None:
-        vectors, typed = self._session.vectors, "_".join(lower(mend(text)).split())
+        vectors, typed = self._session.vectors, folded(text)
         if vectors is None or not typed:
             self._close()
         else:
