@@ -1,6 +1,6 @@
 """Time the product beside its peers, on the same input and threads. Close other programs first.
 
-python benchmarks/run.py                  everything, in about 45 minutes on two cores
+python benchmarks/run.py                  everything
 python benchmarks/run.py skip_gram cbow   only these rows
 python benchmarks/run.py --list
 """
