@@ -12,10 +12,13 @@ from embedding_explorer.core.threads import cores
 import contextual
 import files
 import maps
+import tasks
 import training
 import window
 
-ROWS = {row.__name__: row for module in (training, files, maps, window, contextual) for row in module.ROWS}
+ROWS = {
+    row.__name__: row for module in (training, files, maps, window, contextual, tasks) for row in module.ROWS
+}
 
 if __name__ == "__main__":
     if unknown := [name for name in sys.argv[1:] if name not in ROWS]:

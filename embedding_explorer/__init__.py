@@ -1,8 +1,13 @@
 """Train word embeddings on your own text, and understand them. docs/python.md is the guide."""
 
+import os
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+# NumPy and SciPy each bring a pool of BLAS threads, which by default spin long after their work is done.
+# With few cores they starve each other, and fitting a classifier takes three times as long.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 if TYPE_CHECKING:
     from embedding_explorer.api import *  # noqa: F403

@@ -4,16 +4,33 @@ from pathlib import Path
 
 from embedding_explorer.analysis.axes import make_axis, positions_on, relation, similarities
 from embedding_explorer.analysis.distortion import neighbours_kept
+from embedding_explorer.analysis.encoding import document_vectors, write_document_vectors
 from embedding_explorer.analysis.evaluation import evaluate
+from embedding_explorer.analysis.intervals import Interval
 from embedding_explorer.analysis.layout import Layout, lay_out, layout
+from embedding_explorer.analysis.search import SearchIndex
 from embedding_explorer.analysis.senses import find_senses
+from embedding_explorer.analysis.supervised.classifying import Classifier, train_classifier
+from embedding_explorer.analysis.supervised.tagging import Tagger, train_tagger
 from embedding_explorer.analysis.test_sets import builtin_analogies, parse_test_set, read_test_set
+from embedding_explorer.analysis.trust.comparison import Comparison, compare, compare_models
+from embedding_explorer.analysis.trust.debiasing import (
+    Debiasing,
+    audit_debiasing,
+    bias_direction,
+    debias,
+    gender_debiasing,
+)
+from embedding_explorer.analysis.trust.periods import train_periods
+from embedding_explorer.analysis.trust.provenance import methods_paragraph, python_script
+from embedding_explorer.analysis.trust.shared_contexts import shared_contexts
+from embedding_explorer.analysis.trust.stability import Ensemble, check_stability
+from embedding_explorer.analysis.trust.weat import BiasTest, published_tests, read_bias_test, weat
 from embedding_explorer.catalogue import ALGORITHMS, train_more
 from embedding_explorer.contextual.hub import names_an_encoder
 from embedding_explorer.contextual.models import (
     averaged_over,
     encoder_of,
-    learn_layer_mix,
     open_pretrained,
     save_folder,
 )
@@ -23,6 +40,7 @@ from embedding_explorer.core.errors import Cancelled, UserError
 from embedding_explorer.core.files import PathLike
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.check import check_corpus
+from embedding_explorer.text.concordance import concordance
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.dates import parse_dates
 from embedding_explorer.text.locating import Sentence
@@ -31,6 +49,7 @@ from embedding_explorer.text.options import RowFilter, TextOptions
 from embedding_explorer.text.phrases import find_phrases
 from embedding_explorer.text.reading import read_corpus
 from embedding_explorer.text.sample import sample_corpus
+from embedding_explorer.text.tagged import TaggedText, read_tagged
 from embedding_explorer.text.word_lists import english_stop_words
 from embedding_explorer.training.algorithm import Diverged, train
 from embedding_explorer.training.baselines import Counts, OneHot
@@ -50,13 +69,19 @@ __all__ = [
     "ALGORITHMS",
     "DOWNLOADS",
     "Bert",
+    "BiasTest",
     "Cancelled",
+    "Classifier",
+    "Comparison",
     "Corpus",
     "Counts",
+    "Debiasing",
     "Diverged",
     "Elmo",
+    "Ensemble",
     "Entry",
     "GloVe",
+    "Interval",
     "Layout",
     "Model",
     "Neighbour",
@@ -64,28 +89,40 @@ __all__ = [
     "Progress",
     "Record",
     "RowFilter",
+    "SearchIndex",
     "Sentence",
+    "TaggedText",
+    "Tagger",
     "TextOptions",
     "UnknownWord",
     "UserError",
     "Word2Vec",
     "WordVectors",
     "Workspace",
+    "audit_debiasing",
     "averaged_over",
+    "bias_direction",
     "builtin_analogies",
     "check_corpus",
+    "check_stability",
+    "compare",
+    "compare_models",
+    "concordance",
     "cooccurrence_row",
+    "debias",
+    "document_vectors",
     "encoder_of",
     "english_stop_words",
     "evaluate",
     "fetch",
     "find_phrases",
     "find_senses",
+    "gender_debiasing",
     "groups",
     "lay_out",
     "layout",
-    "learn_layer_mix",
     "make_axis",
+    "methods_paragraph",
     "neighbours_kept",
     "open_model",
     "open_pretrained",
@@ -94,17 +131,27 @@ __all__ = [
     "parse_test_set",
     "positions_on",
     "predicted_contexts",
+    "published_tests",
+    "python_script",
+    "read_bias_test",
     "read_corpus",
+    "read_tagged",
     "read_test_set",
     "read_vectors",
     "relation",
     "sample_corpus",
     "save_model",
     "save_workspace",
+    "shared_contexts",
     "similarities",
     "starter_model",
     "train",
+    "train_classifier",
     "train_more",
+    "train_periods",
+    "train_tagger",
+    "weat",
+    "write_document_vectors",
     "write_vectors",
 ]
 
@@ -131,7 +178,10 @@ def open_model(
             raise UserError("A workspace opens whole. Only a vector file can be cut to its first words.")
         return open_workspace(path, progress, with_text=with_text).entry(name)
     vectors = read_vectors(path, limit=limit, labels=labels, progress=progress)
-    return Entry(Path(path).name, Model(vectors, Record(source=Path(path).name)))
+    return Entry(
+        Path(path).name,
+        Model(vectors, Record(source=Path(path).name, path=str(Path(path).absolute()), limit=limit)),
+    )
 
 
 def save_model(

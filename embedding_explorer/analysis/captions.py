@@ -38,11 +38,12 @@ def describe_measures(model: Model) -> str:
 
 def describe_model(model: Model) -> str:
     record, settings = model.record, settings_of(model)
+    debiased = " Debiased." * bool(record.debiasing)
     if settings is None:
-        return f"Vectors from {record.source}: {describe_settings(model)}."
+        return f"Vectors from {record.source}: {describe_settings(model)}.{debiased}"
     return (
         f"{settings.title}, trained on {record.source} ({short_count(record.tokens)} words): "
-        f"{describe_settings(model)}."
+        f"{describe_settings(model)}.{debiased}"
     )
 
 

@@ -25,7 +25,7 @@ def kept_by_word(vectors: WordVectors, layout: Layout, points: Ints, progress: P
     """The share of each point's ten nearest mapped words that are also its ten nearest on the map."""
     from scipy.spatial import KDTree
 
-    from embedding_explorer.analysis.nearest import nearest
+    from embedding_explorer.analysis.nearest import nearest, shared_share
 
     progress.stage("Measuring the map")
     k = min(NEIGHBOURS, len(layout.rows) - 1)
@@ -36,4 +36,4 @@ def kept_by_word(vectors: WordVectors, layout: Layout, points: Ints, progress: P
     _, drawn = KDTree(layout.xy, balanced_tree=False).query(layout.xy[points], k + 1)
     # Where points coincide, a word need not be first among its own neighbours.
     drawn[(drawn != points[:, None]).all(axis=1), -1] = -1
-    return (true[:, :, None] == drawn[:, None, :]).any(axis=2).mean(axis=1)
+    return shared_share(true, drawn)

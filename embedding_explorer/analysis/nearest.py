@@ -30,6 +30,11 @@ def nearest(
     return rows, scores
 
 
+def shared_share(first: Ints, second: Ints) -> Floats:
+    """For each row, the share of its entries that the other's row has too. No row repeats an entry."""
+    return (np.diff(np.sort(np.hstack([first, second]), axis=1), axis=1) == 0).sum(axis=1) / first.shape[1]
+
+
 @kernel
 def _keep_best(tile: Floats, width: int, first: int, own_rows: Ints, rows: Ints, scores: Floats) -> None:
     """Nearly every group of scores is below the k-th best so far, and is dismissed in one comparison."""

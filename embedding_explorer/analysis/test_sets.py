@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from embedding_explorer.core.downloads import DOWNLOADS
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import PathLike
 from embedding_explorer.core.places import resource
@@ -48,6 +50,14 @@ def builtin_analogies() -> Questions:
             ]
             sections += [name] * (len(items) - len(sections))
     return Questions(BUILTIN_NAME, tuple(items), tuple(sections))
+
+
+def available_test_sets(own: Mapping[str, str]) -> list[TestSet]:
+    """The built-in set, the public ones that have been downloaded, and the user's own."""
+    public = (
+        read_test_set(each.path) for each in DOWNLOADS.values() if each.kind == "test" and each.path.exists()
+    )
+    return [builtin_analogies(), *public, *(parse_test_set(text, name) for name, text in own.items())]
 
 
 def read_test_set(path: PathLike) -> TestSet:

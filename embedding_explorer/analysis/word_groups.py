@@ -35,15 +35,22 @@ def groupings(corpus: Corpus) -> list[Grouping]:
     return [way for way in ways if 2 <= groups(sample, *way).drop_nulls().n_unique() <= _MOST_GROUPS]
 
 
-def typical_groups(corpus: Corpus, grouping: Grouping, size: int) -> tuple[list[str], Ints]:
-    """The groups' names, and for each of the first `size` words the group that overuses it most, or −1."""
+def document_groups(corpus: Corpus, grouping: Grouping) -> tuple[list[str], Ints]:
+    """The groups' names, and each document's group, or −1."""
     values = groups(corpus.metadata, *grouping)
     commonest = values.drop_nulls().alias("name").value_counts().sort(["count", "name"], descending=True)
     names = sorted(commonest["name"].head(_MOST_GROUPS))
-    of_document = values.replace_strict(
-        {name: at for at, name in enumerate(names)}, default=len(names), return_dtype=pl.Int64
+    numbers = {name: at for at, name in enumerate(names)}
+    return names, values.replace_strict(numbers, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+def typical_groups(corpus: Corpus, grouping: Grouping, size: int) -> tuple[list[str], Ints]:
+    """The groups' names, and for each of the first `size` words the group that overuses it most, or −1."""
+    names, of_document = document_groups(corpus, grouping)
+    of_passage, lengths = (
+        of_document[corpus.passage_documents] % (len(names) + 1),
+        np.diff(corpus.passage_starts),
     )
-    of_passage, lengths = of_document.to_numpy()[corpus.passage_documents], np.diff(corpus.passage_starts)
     table = np.zeros((len(names) + 1) * (size + 1), np.int64)
     for block in weighted_blocks(lengths, 1 << 22):
         words = np.minimum(

@@ -1,4 +1,4 @@
-"""The commands that read text: `corpus` and `train`."""
+"""The commands that read text: `corpus`, `train`, `train-more` and `senses`."""
 
 import dataclasses
 import sys
@@ -11,21 +11,21 @@ import typer
 import embedding_explorer as ee
 from embedding_explorer.analysis.captions import describe_measures
 from embedding_explorer.catalogue import ALGORITHMS
+from embedding_explorer.cli.inputs import announce_download, chosen_settings, open_using, read_text, report
 from embedding_explorer.cli.options import (
     CORPUS_OPTIONS,
     Json,
     Paths,
+    TextPath,
+    Using,
     from_settings,
-    text_options,
     with_options,
 )
 from embedding_explorer.cli.reporting import columns, show, tell, watched
-from embedding_explorer.contextual import hub
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import check_destination, check_new_folder
 from embedding_explorer.core.settings import described
-from embedding_explorer.core.wording import byte_size, counted, duration, quoted, visible
-from embedding_explorer.text.documents import Finding
+from embedding_explorer.core.wording import counted, duration, visible
 from embedding_explorer.training import defaults
 
 _SETTINGS = {
@@ -40,22 +40,12 @@ Phrases = Annotated[
 
 
 def _read(paths: list[Path], reading: dict[str, Any], phrases: bool, progress: ee.Progress) -> ee.Corpus:
-    corpus = ee.read_corpus(*paths, options=text_options(reading), progress=progress)
-    corpus.require_words()
+    corpus = read_text(paths, reading, progress, quiet=True)
     if phrases:
         return corpus.with_phrases(
             [found.words for found in ee.find_phrases(corpus, progress=progress)], progress
         )
     return corpus
-
-
-def _report(findings: list[Finding]) -> None:
-    for finding in findings:
-        details = [f"  {detail}" for detail in finding.details[:20]] if finding.level == "warning" else []
-        more = [f"  and {len(finding.details) - 20:,} more"] * (
-            len(details) < len(finding.details) and bool(details)
-        )
-        tell([f"{finding.level.capitalize()}: {finding.message}", *details, *more])
 
 
 @with_options(reading=CORPUS_OPTIONS)
@@ -64,7 +54,7 @@ def corpus(paths: Paths, reading: dict[str, Any], phrases: Phrases = False, as_j
     with watched() as progress:
         found = _read(paths, reading, phrases, progress)
     findings = ee.check_corpus(found, defaults.min_count(found))
-    _report(findings)
+    report(findings)
     result = {
         "documents": found.document_count,
         "tokens": len(found.tokens),
@@ -100,11 +90,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model on text, and save it."""
-    if algorithm not in ALGORITHMS:
-        raise UserError(f"The algorithm must be one of {', '.join(ALGORITHMS)}, not {quoted(algorithm)}.")
-    if unknown := [name for name in settings if name not in described(ALGORITHMS[algorithm])]:
-        raise UserError(f"--{unknown[0].replace('_', '-')} does not apply to {algorithm}.")
-    chosen = ALGORITHMS[algorithm](**settings)
+    chosen = chosen_settings(algorithm, settings)
     if algorithm == "bert" and not output.suffix:
         check_new_folder(output)
     else:
@@ -118,7 +104,7 @@ def train(
         text = _read(paths, reading, phrases, progress)
         read_seconds = time.perf_counter() - began
         fitted = chosen.fitted(text)
-        _report(ee.check_corpus(text, fitted.min_count or 1))
+        report(ee.check_corpus(text, fitted.min_count or 1))
         tell([f"{fitted.title}: {fitted.summary()}", *fitted.cautions(text)])
         if sys.stderr.isatty():  # measuring takes a moment, which only a person would want to spend
             tell(filter(None, [fitted.estimate(text, progress)]))
@@ -159,12 +145,9 @@ def more(
 
 @with_options(reading=CORPUS_OPTIONS)
 def senses(
-    path: Annotated[Path, typer.Argument(help="A file or folder of text.", show_default=False)],
+    path: TextPath,
     word: str,
-    using: Annotated[
-        str,
-        typer.Option(metavar="MODEL", help="A Hugging Face name, a folder, a workspace or a vector file."),
-    ],
+    using: Using,
     reading: dict[str, Any],
     count: Annotated[
         int | None, typer.Option(help="How many senses to find.", show_default="as many as there are")
@@ -176,10 +159,9 @@ def senses(
     as_json: Json = False,
 ) -> None:
     """Cluster a word's occurrences into senses."""
-    announce_download(using)
     with watched() as progress:
-        text = _read([path], reading, False, progress)
-        model = ee.open_model(using, download=True, progress=progress).model
+        text = read_text([path], reading, progress)
+        model = open_using(using, progress).model
         found = ee.find_senses(text, word, ee.encoder_of(model), count=count, layer=layer, progress=progress)
     strays = int((found.labels < 0).sum())
     tell(
@@ -204,11 +186,6 @@ def senses(
         for each in found.senses
     ]
     show(as_json, result, "\n\n".join(lines))
-
-
-def announce_download(name: str) -> None:
-    if hub.names_an_encoder(name) and (size := hub.download_size(name)):
-        tell([f"Downloading {name} from Hugging Face: {byte_size(size)}."])
 
 
 def check_output(output: Path, inputs: list[Path], format: str | None = None) -> None:

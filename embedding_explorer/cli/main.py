@@ -6,6 +6,7 @@ from pathlib import Path
 
 from embedding_explorer import __version__
 from embedding_explorer.core.errors import UserError, explain
+from embedding_explorer.core.places import data_folder
 
 
 def main(given: list[str] | None = None) -> None:
@@ -28,6 +29,14 @@ def main(given: list[str] | None = None) -> None:
         sys.exit(f"Error: {error}")
     except MemoryError as error:
         sys.exit(f"Error: {explain(error)}")
+
+
+def window() -> None:
+    """The launcher that opens no console. Without one, libraries that print would fail."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, (data_folder("logs") / f"{name}.log").open("w", encoding="utf-8", buffering=1))
+    main([str(Path(argument).absolute()) for argument in sys.argv[1:]])
 
 
 def _names_a_file(argument: str) -> bool:

@@ -10,6 +10,7 @@ from embedding_explorer.analysis.captions import describe_map
 from embedding_explorer.analysis.evaluation import DEFAULT_TOP
 from embedding_explorer.analysis.layout import METHODS, top_rows
 from embedding_explorer.cli.corpus_commands import check_output
+from embedding_explorer.cli.inputs import open_file
 from embedding_explorer.cli.options import MODEL_OPTIONS, Count, Json, ModelPath, option, with_options
 from embedding_explorer.cli.reporting import columns, show, tell, watched
 from embedding_explorer.core.errors import UserError
@@ -37,13 +38,6 @@ _SCENE_OPTIONS = {
 }
 
 
-def _open(path: Path, opening: dict[str, Any], *, with_text: bool = False) -> ee.Entry:
-    with watched() as progress:
-        entry = ee.open_model(path, **opening, with_text=with_text, progress=progress)
-    tell(entry.model.vectors.notices)
-    return entry
-
-
 def _show_words(found: list[ee.Neighbour], as_json: bool) -> None:
     show(
         as_json,
@@ -64,7 +58,7 @@ def neighbours(
     as_json: Json = False,
 ) -> None:
     """List the words nearest to a word, by cosine."""
-    vectors = _open(model, opening).model.vectors
+    vectors = open_file(model, opening).model.vectors
     if vectors.is_composed(word):
         tell([f"{quoted(word)} is not in the vocabulary, so its vector is composed from subwords."])
     _show_words(vectors.neighbours(word, k, hide_variants=hide_variants), as_json)
@@ -80,7 +74,7 @@ def analogy(
     as_json: Json = False,
 ) -> None:
     """Add and subtract words."""
-    answer = _open(model, opening).model.vectors.calculate(expression, k, method)
+    answer = open_file(model, opening).model.vectors.calculate(expression, k, method)
     tell(
         f"The input {quoted(each.word)} is left out. It would rank {each.rank:,}." for each in answer.left_out
     )
@@ -112,7 +106,7 @@ def convert(
             entry = whole.entry()
             ee.save_workspace(whole.without_text() if without_text else whole, output, progress)
     else:
-        entry = _open(model, opening, with_text=to_workspace and not without_text)
+        entry = open_file(model, opening, with_text=to_workspace and not without_text)
         with watched() as progress:
             tell(
                 ee.save_model(
@@ -152,7 +146,7 @@ def map_(
     check_destination(output, [model])
     if suffix != ".csv":
         check_system(window=False)
-    entry = _open(model, opening, with_text="colour" in scene)
+    entry = open_file(model, opening, with_text="colour" in scene)
     vectors = entry.model.vectors
     with watched() as progress:
         layout = ee.lay_out(vectors, method, top_rows(vectors, top), seed=seed, progress=progress)
@@ -194,7 +188,7 @@ def evaluate(
 ) -> None:
     """Score a model: accuracy on analogies, and Spearman's ρ on rated pairs."""
     tests = [ee.read_test_set(file) for file in files] if files else [ee.builtin_analogies()]
-    vectors = _open(model, opening).model.vectors
+    vectors = open_file(model, opening).model.vectors
     with watched() as progress:
         scores = [ee.evaluate(vectors, test, top, progress) for test in tests]
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from embedding_explorer.analysis.trust.retraining import QUICK
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.settings import Setting, described
 from embedding_explorer.core.sources import Source
@@ -21,6 +22,11 @@ Paths = Annotated[list[Path], typer.Argument(help="Files and folders of text.", 
 ModelPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A vector file or a workspace.", show_default=False)
 ]
+TextPath = Annotated[Path, typer.Argument(help="A file or folder of text.", show_default=False)]
+Using = Annotated[
+    str, typer.Option(metavar="MODEL", help="A Hugging Face name, a folder, a workspace or a vector file.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Fixes the random choices.")]
 Count = Annotated[int, typer.Option("-k", min=1, help="How many words to list.")]
 Group = Mapping[str, Any]  # parameter name → its annotation
 
@@ -95,6 +101,16 @@ CORPUS_OPTIONS = {
     "stop_words": option("stop_words", str, "A file of words to leave out, or “english”.", _READING),
     "replacements": option("replacements", Path, "A file of lines such as: colour -> color", _READING),
 }
+QUICK_OPTIONS = from_settings(
+    {
+        name: each
+        for kind in QUICK
+        for name, each in described(kind).items()
+        if name not in ("threads", "seed")
+    },
+    "Settings (chosen from the corpus if left out)",
+)
+
 MODEL_OPTIONS = {
     "name": option(
         "name", str, "Which model of a workspace. By default, the one that was current.", "Opening the model"
@@ -112,7 +128,7 @@ MODEL_OPTIONS = {
 def text_options(given: Mapping[str, Any]) -> TextOptions:
     values = dict(given)
     values["text_columns"] = values.pop("text_column", ())
-    values["filters"] = [_row_filter(text) for text in values.pop("where", ())]
+    values["filters"] = [row_filter(text) for text in values.pop("where", ())]
     if metadata := values.pop("metadata", None):
         values["metadata_file"] = str(metadata.absolute())
     if stop_words := values.get("stop_words"):
@@ -126,7 +142,7 @@ def text_options(given: Mapping[str, Any]) -> TextOptions:
     return TextOptions(**values)
 
 
-def _row_filter(text: str) -> RowFilter:
+def row_filter(text: str) -> RowFilter:
     if not (found := re.fullmatch(r"([^<>=!~]+)(>=|<=|!=|=|~)(.*)", text)):
         raise UserError(f"{quoted(text)} is not a filter. Write it as year>=1900, using one of = != ~ >= <=")
     return RowFilter(found[1].strip(), found[2], found[3].strip())

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from embedding_explorer.contextual.device import device, tensor
-from embedding_explorer.core.arrays import Floats, Ints
+from embedding_explorer.core.arrays import Floats, Ints, offsets, ranges
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.locating import Sentence, Span
 
@@ -15,9 +16,10 @@ def by_length(lengths: Ints, progress: Progress) -> Iterator[list[int]]:
     """Batches of positions with like lengths, longest first, so that little work goes on padding."""
     tokens = 1024 if device().type == "cpu" else 16_384  # on a processor, a batch should fit the cache
     order, done, total = np.argsort(-lengths, kind="stable").tolist(), 0, max(1, int(lengths.sum()))
-    while order:
-        count = max(1, tokens // max(1, int(lengths[order[0]])))
-        batch, order = order[:count], order[count:]
+    start = 0
+    while start < len(order):
+        batch = order[start : start + max(1, tokens // max(1, int(lengths[order[start]])))]
+        start += len(batch)
         yield batch
         done += int(lengths[batch].sum())
         progress.report(done / total)
@@ -32,19 +34,32 @@ def padded_ids(rows: Sequence[Sequence[int]], padding: int) -> tuple[Tensor, Ten
     return tensor(ids), tensor(present)
 
 
+def mirrored(lengths: Tensor, longest: int) -> tuple[Tensor, Tensor]:
+    """Indices that reverse each row within its own length, so that its padding stays behind it."""
+    time, last = torch.arange(longest, device=lengths.device), lengths[:, None] - 1
+    return torch.arange(len(lengths), device=lengths.device)[:, None], torch.where(
+        time <= last, last - time, time
+    )
+
+
+def overlapping(pieces: Sequence[Span], spans: Sequence[Span]) -> tuple[Ints, Ints]:
+    """For each span, the first piece that it overlaps, and how many. Pieces are in the text's order."""
+    (starts, ends), (lefts, rights) = (np.array(each, np.int64).reshape(-1, 2).T for each in (pieces, spans))
+    first = np.searchsorted(ends, lefts, side="right")
+    return first, np.maximum(np.searchsorted(starts, rights) - first, 0)
+
+
 def pool_by_offsets(
     states: Floats, pieces: Sequence[Sequence[Span]], sentences: Sequence[Sentence]
 ) -> Floats:
     """The mean of the pieces that overlap each span. `states` is (layer, every piece in order, dim)."""
-    result = np.zeros(
-        (len(states), sum(len(sentence.spans) for sentence in sentences), states.shape[2]), np.float32
-    )
-    first_piece, filled = 0, 0
-    for places, sentence in zip(pieces, sentences, strict=True):
-        starts, ends = np.array(places, np.int64).reshape(-1, 2).T
-        for start, end in sentence.spans:
-            if len(overlapping := np.flatnonzero((starts < end) & (ends > start))):
-                result[:, filled] = states[:, first_piece + overlapping].mean(axis=1)
-            filled += 1
-        first_piece += len(places)
-    return result
+    from scipy.sparse import csr_array
+
+    found = [overlapping(own, sentence.spans) for own, sentence in zip(pieces, sentences, strict=True)]
+    before = offsets(np.array([len(own) for own in pieces], np.int64))
+    none = np.empty(0, np.int64)
+    first = np.concatenate([none, *(own + start for (own, _), start in zip(found, before, strict=False))])
+    counts = np.concatenate([none, *(own for _, own in found)])
+    shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
+    pooling = csr_array((shares, ranges(first, counts), offsets(counts)), (len(counts), states.shape[1]))
+    return np.stack([pooling @ layer for layer in states])

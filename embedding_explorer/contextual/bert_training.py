@@ -22,11 +22,10 @@ from embedding_explorer.contextual.transformer import (
     load_tokenizer,
     read_pooling,
 )
-from embedding_explorer.core.arrays import Ints, count_ids, ranges
+from embedding_explorer.core.arrays import Ints, count_ids, cut_into_spans, ranges
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
-from embedding_explorer.training.schedule import cut_into_spans
 from embedding_explorer.vectors.model import Network
 
 _STRETCH = 2000  # pieces

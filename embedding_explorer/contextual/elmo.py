@@ -9,9 +9,9 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from embedding_explorer.contextual.batching import by_length, padded_ids, pool_by_offsets
+from embedding_explorer.contextual.batching import by_length, mirrored, padded_ids, pool_by_offsets
 from embedding_explorer.contextual.device import device, tensor
-from embedding_explorer.core.arrays import Floats, blocks, offsets, unit_rows
+from embedding_explorer.core.arrays import Floats, blocks, offsets, run_sums, unit_rows
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.locating import Sentence, locate_words
 from embedding_explorer.text.options import TextOptions
@@ -90,10 +90,7 @@ class ElmoNetwork(nn.Module):
     def forward(self, spelt: Tensor, places: Tensor, lengths: Tensor) -> States:
         """`places` (batch, time) point into `spelt`, so that each distinct word is convolved once."""
         words = self.characters(spelt).float()
-        time = torch.arange(places.shape[1], device=places.device)
-        # Each row is reversed within its own length, so that padding stays behind it in both directions.
-        mirror = torch.where(time < lengths[:, None], lengths[:, None] - 1 - time, time)
-        rows = torch.arange(len(places), device=places.device)[:, None]
+        rows, mirror = mirrored(lengths, places.shape[1])
         forward = torch.stack(self.directions[0](nn.functional.embedding(places, words)))
         backward = torch.stack(self.directions[1](nn.functional.embedding(places[rows, mirror], words)))
         return States(forward, backward[:, rows, mirror])
@@ -105,6 +102,7 @@ class ElmoEncoder:
     def __init__(self, network: ElmoNetwork, vocabulary: Sequence[str], options: TextOptions) -> None:
         self.network, self.vocabulary, self.options = network, vocabulary, options
         self.dim, self.layer_count = 2 * network.shape["dim"], network.shape["layers"] + 1
+        self.text_dim, self.has_common_direction = self.dim, True
 
     def saved(self) -> Network:
         config = {
@@ -163,9 +161,7 @@ class ElmoEncoder:
         for block in blocks(len(texts), 500):
             words = self._words(texts[block])
             states = self._encode(words, range(self.layer_count), progress.within()).mean(axis=0)
-            np.add.at(
-                result, np.repeat(np.arange(block.start, block.stop), [len(each) for each in words]), states
-            )
+            result[block] = run_sums(states, np.array([len(each) for each in words]))
             progress.report(block.stop / len(texts))
         return unit_rows(result)
 

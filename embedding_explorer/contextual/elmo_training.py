@@ -18,10 +18,9 @@ from embedding_explorer.contextual.elmo import (
     spell,
 )
 from embedding_explorer.contextual.loop import Task, adamw, hold_out
-from embedding_explorer.core.arrays import Ints, blocks, weighted_blocks
+from embedding_explorer.core.arrays import Ints, blocks, cut_into_spans, weighted_blocks
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
-from embedding_explorer.training.schedule import cut_into_spans
 from embedding_explorer.vectors.model import Network
 
 _SORTED_TOGETHER = 20_000  # examples

@@ -28,11 +28,11 @@ def install_command() -> str:
     return " ".join([installer, *(f'"{need}"' for need in needs)])
 
 
-def missing_message() -> str:
+def missing_message(subject: str = "Contextual models need") -> str:
     size = "about 3 GB, with its GPU libraries" if sys.platform == "linux" else "about 250 MB"
-    return f"Contextual models need PyTorch, which is not installed. The download is {size}. Add it with:"
+    return f"{subject} PyTorch, which is not installed. The download is {size}. Add it with:"
 
 
-def require_extra() -> None:
+def require_extra(subject: str = "Contextual models need") -> None:
     if not is_installed():
-        raise UserError(f"{missing_message()}\n{install_command()}")
+        raise UserError(f"{missing_message(subject)}\n{install_command()}")

@@ -5,9 +5,8 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from embedding_explorer.contextual import hub
 from embedding_explorer.contextual.extra import require_extra
@@ -16,21 +15,18 @@ from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import PathLike, check_new_folder
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
-from embedding_explorer.text.locating import Sentence
 from embedding_explorer.training import defaults
 from embedding_explorer.vectors.encoder import Encoder, StaticEncoder
 from embedding_explorer.vectors.model import Model, Network, Record
 from embedding_explorer.vectors.word_vectors import WordVectors
 
-if TYPE_CHECKING:
-    from embedding_explorer.contextual.layer_mix import MixedClassifier
-
 _loaded: weakref.WeakKeyDictionary[Network, Any] = weakref.WeakKeyDictionary()
 _loading = threading.Lock()
 
 
-def encoder_of(model: Model) -> Encoder:
-    return contextual_encoder_of(model) if model.network else StaticEncoder(model.vectors)
+def encoder_of(model: Model, weighting: str = "sif") -> Encoder:
+    """`weighting` is how a static model pools its words: "sif" or "mean"."""
+    return contextual_encoder_of(model) if model.network else StaticEncoder(model.vectors, weighting)
 
 
 def contextual_encoder_of(model: Model) -> Any:
@@ -120,16 +116,3 @@ def save_folder(model: Model, path: PathLike) -> None:
         raise UserError(f"Cannot save {target.name}: {error.strerror}.") from error
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-
-
-def learn_layer_mix(
-    model: Model, sentences: Sequence[Sentence], labels: Sequence[str], progress: Progress | None = None
-) -> "MixedClassifier":
-    """Freeze the model, and learn which mix of its layers best predicts a label for each span."""
-    progress, encoder = progress or Progress(), contextual_encoder_of(model)
-    from embedding_explorer.contextual.layer_mix import fit_layer_mix
-
-    progress.stage("Reading the sentences")
-    return fit_layer_mix(
-        encoder.encode_words(sentences, range(encoder.layer_count), progress), labels, progress
-    )

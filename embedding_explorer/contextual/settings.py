@@ -29,6 +29,7 @@ class Preset(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Contextual(Algorithm):
     presets: ClassVar[dict[str, Preset]]
+    libraries = ("numpy", "polars", "torch", "transformers")
 
     size: str = choice(
         "small",

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from embedding_explorer.core.arrays import Floats, Ints, blocks
+from embedding_explorer.core.arrays import Floats, Ints, blocks, cut_into_spans
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.locating import Sentence
 from embedding_explorer.training.algorithm import vocabulary_of
-from embedding_explorer.training.schedule import cut_into_spans
 from embedding_explorer.vectors.encoder import ContextualEncoder
 from embedding_explorer.vectors.word_vectors import WordVectors
 

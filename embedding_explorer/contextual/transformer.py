@@ -14,9 +14,9 @@ import torch
 import transformers
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
-from embedding_explorer.contextual.batching import by_length, padded_ids, pool_by_offsets
+from embedding_explorer.contextual.batching import by_length, overlapping, padded_ids, pool_by_offsets
 from embedding_explorer.contextual.device import device, fast_type, tensor
-from embedding_explorer.core.arrays import Floats, blocks, offsets, unit_rows
+from embedding_explorer.core.arrays import Floats, blocks, offsets, ranges, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.locating import Sentence
@@ -35,7 +35,8 @@ class Pooling(NamedTuple):
 
     mode: str = "mean"
     longest: int = _LONGEST_WINDOW
-    dense: torch.nn.Module | None = None
+    dense: torch.nn.Sequential | None = None
+    trained: bool = False  # to put like texts close together
 
 
 class Window(NamedTuple):
@@ -70,7 +71,10 @@ def read_pooling(folder: Path | None) -> Pooling:
             linear, torch.nn.Tanh() if "Tanh" in layer["activation_function"] else torch.nn.Identity()
         )
     return Pooling(
-        mode, settings("sentence_bert_config.json").get("max_seq_length") or _LONGEST_WINDOW, dense
+        mode,
+        settings("sentence_bert_config.json").get("max_seq_length") or _LONGEST_WINDOW,
+        dense,
+        bool(pooling),
     )
 
 
@@ -99,6 +103,8 @@ class TransformerEncoder:
         self.network, self.tokenizer, self.pooling = network, tokenizer, pooling
         config = network.config
         self.dim, self.layer_count = config.hidden_size, config.num_hidden_layers + 1
+        self.text_dim = len(pooling.dense.state_dict()["0.weight"]) if pooling.dense else self.dim
+        self.has_common_direction = not pooling.trained
         # RoBERTa and its kin number their positions from after the padding id.
         unused = getattr(network.base_model.embeddings, "padding_idx", -1) + 1
         self.window = (
@@ -120,7 +126,7 @@ class TransformerEncoder:
         base = self.network.base_model
         return base if fast_type() == torch.float32 else copy.deepcopy(base).to(fast_type())
 
-    def _cut(self, texts: Sequence[str], *, with_offsets: bool = False) -> Any:
+    def cut(self, texts: Sequence[str], *, with_offsets: bool = False) -> Any:
         with self._lock:
             options = {
                 "add_special_tokens": False,
@@ -130,7 +136,7 @@ class TransformerEncoder:
             }
             return self.tokenizer(list(texts), return_offsets_mapping=with_offsets, verbose=False, **options)
 
-    def _framed(self, ids: Sequence[int]) -> list[int]:
+    def framed(self, ids: Sequence[int]) -> list[int]:
         return [self.tokenizer.cls_token_id, *ids, self.tokenizer.sep_token_id]
 
     def _windows(self, lengths: Sequence[int]) -> Iterator[Window]:
@@ -154,7 +160,7 @@ class TransformerEncoder:
         ):
             some = [windows[at] for at in batch]
             inputs, present = padded_ids(
-                [self._framed(ids[each.text][each.start : each.stop]) for each in some],
+                [self.framed(ids[each.text][each.start : each.stop]) for each in some],
                 self.tokenizer.pad_token_id,
             )
             with self._lock:
@@ -165,18 +171,11 @@ class TransformerEncoder:
     def encode_words(
         self, sentences: Sequence[Sentence], layers: Sequence[int], progress: Progress
     ) -> Floats:
-        cut = self._cut([sentence.text for sentence in sentences], with_offsets=True)
+        cut = self.cut([sentence.text for sentence in sentences], with_offsets=True)
         ids, places = cut["input_ids"], cut["offset_mapping"]
         # Only the pieces that some span needs are kept, which for one word in a sentence is few.
         needed = [
-            np.array(
-                [
-                    at
-                    for at, (a, b) in enumerate(own)
-                    if any(a < end and b > start for start, end in sentence.spans)
-                ],
-                np.int64,
-            )
+            np.unique(ranges(*overlapping(own, sentence.spans)))
             for own, sentence in zip(places, sentences, strict=True)
         ]
         starts = offsets(np.array([len(each) for each in needed]))
@@ -199,7 +198,7 @@ class TransformerEncoder:
         sums = np.zeros((len(texts), self.dim), np.float32)
         for block in blocks(len(texts), 20_000):
             ids, part = (
-                self._cut(texts[block])["input_ids"],
+                self.cut(texts[block])["input_ids"],
                 progress.within(block.start / len(texts), block.stop / len(texts)),
             )
             totals = np.array([len(each) for each in ids])
@@ -221,7 +220,7 @@ class TransformerEncoder:
 
     @torch.inference_mode()
     def input_vectors(self, words: Sequence[str]) -> Floats:
-        ids = self._cut([f" {word}" for word in words])["input_ids"]
+        ids = self.cut([f" {word}" for word in words])["input_ids"]
         starts = offsets(np.array([len(each) for each in ids]))[:-1]
         table = self.network.get_input_embeddings().weight
         return (
@@ -237,7 +236,7 @@ class TransformerEncoder:
         with self._lock:
             texts = self.tokenizer.batch_decode([[piece] for piece in range(len(self.tokenizer))])
         words = list(dict.fromkeys(text.strip() for text in texts if text.strip().isalnum()))
-        ids = self._cut([f" {word}" for word in words])["input_ids"]
+        ids = self.cut([f" {word}" for word in words])["input_ids"]
         own = {each[0]: word for word, each in zip(words, ids, strict=True) if len(each) == 1}
         # BERT lists its alphabet first, and single letters of every script would crowd out the words.
         return [
@@ -248,13 +247,13 @@ class TransformerEncoder:
 
     def _one_sentence(self, text: str) -> list[int]:
         before, *after = around_blank(text)
-        left, *right = self._cut([before.rstrip(), *after])["input_ids"]
+        left, *right = self.cut([before.rstrip(), *after])["input_ids"]
         ids = [*left, self.tokenizer.mask_token_id, *right[0]] if right else left
         if len(ids) > (most := min(self.window, _MOST_PIECES_SHOWN)):
             raise UserError(
                 f"That is {len(ids)} pieces, and at most {most} can be shown. Type a shorter sentence."
             )
-        return self._framed(ids)
+        return self.framed(ids)
 
     @torch.inference_mode()
     def look_inside(self, text: str) -> Inside:

@@ -34,6 +34,14 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return result
 
 
+def cut_into_spans(starts: Ints, longest: int) -> Ints:
+    """Cut each run between `starts` into spans of at most `longest`. A span's owner is its run."""
+    pieces = -(-np.diff(starts) // longest)
+    owners = np.repeat(np.arange(len(pieces)), pieces)
+    first = starts[owners] + ranges(np.zeros_like(pieces), pieces) * longest
+    return np.column_stack([first, np.minimum(first + longest, starts[owners + 1]), owners])
+
+
 def blocks(count: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
@@ -51,6 +59,14 @@ def count_ids(ids: Ints, size: int) -> Ints:
     for block in blocks(len(ids), 1 << 22):
         total += np.bincount(ids[block], minlength=size)
     return total
+
+
+def run_sums(matrix: Floats, lengths: Ints) -> Floats:
+    """The sum of each run of consecutive rows. An empty run gives zeros."""
+    result = np.zeros((len(lengths), matrix.shape[1]), matrix.dtype)
+    if lengths.any():
+        result[lengths > 0] = np.add.reduceat(matrix, offsets(lengths)[:-1][lengths > 0])
+    return result
 
 
 def lengths_of(matrix: Floats) -> Floats:

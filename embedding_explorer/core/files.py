@@ -4,15 +4,18 @@ import contextlib
 import csv
 import io
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from embedding_explorer.core.errors import UserError
 
 PathLike = str | os.PathLike[str]
+
+_FORMULA, _NUMBER = r"^\s*[=+@-]", r"^-\d+([.,]\d+)?$"
 
 
 def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
@@ -66,7 +69,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 def spreadsheet_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(value, str) and re.match(_FORMULA, value) and not re.match(_NUMBER, value):
         return "'" + value
     return value
 
@@ -82,3 +85,17 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
     with atomic_write(path) as stream:
         # Without the byte-order mark, Excel misreads anything but ASCII.
         stream.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def write_frame(path: PathLike, frame: Any) -> None:
+    """A Polars table, as Parquet if the name says so and otherwise as CSV for spreadsheets."""
+    import polars as pl
+
+    text = pl.col(pl.String)
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    with atomic_write(path) as stream:
+        if Path(path).suffix.lower() == ".parquet":
+            frame.write_parquet(stream)
+        else:
+            safe = frame.with_columns(pl.when(runs).then(text.str.replace("^", "'")).otherwise(text))
+            safe.rename(lambda name: str(spreadsheet_cell(name))).write_csv(stream, include_bom=True)

@@ -4,16 +4,14 @@ import gc
 import itertools
 import os
 import sys
-import traceback
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from embedding_explorer.core.errors import explain
+from embedding_explorer.gui.dialogs.fault import report_fault
 from embedding_explorer.gui.warm_up import prepare_everything
 from embedding_explorer.gui.window import TITLE, MainWindow
 
@@ -35,7 +33,8 @@ def start() -> MainWindow:
     collector = QTimer(app, interval=1000)
     collector.timeout.connect(partial(_collect, window, itertools.count(1)))
     collector.start()
-    QTimer.singleShot(100, window, lambda: window.session.jobs.start("warm up", prepare_everything))
+    # The libraries' objects last for ever, and walking them would make each full collection a stall.
+    QTimer.singleShot(100, window, lambda: window.session.jobs.start("warm up", prepare_everything, lambda result: gc.freeze()))
     return window
 
 
@@ -47,12 +46,7 @@ def _collect(window: MainWindow, ticks: Iterator[int]) -> None:
 
 def run(paths: Sequence[Path]) -> None:
     window = start()
-
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        traceback.print_exception(error)
-        window.banner.tell(explain(error), problem=True)
-
-    sys.excepthook = report
+    sys.excepthook = lambda kind, error, trace: report_fault(window, error)
     window.opener.open(paths)
     code = QApplication.exec()
     for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from embedding_explorer.gui.opener import recent_paths
 from embedding_explorer.gui.theme import THEMES
-from embedding_explorer.gui.widgets.parts import Action, literal
+from embedding_explorer.gui.widgets.parts import Action, fill_menu
 
 if TYPE_CHECKING:
     from embedding_explorer.gui.window import MainWindow
@@ -28,6 +28,9 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
 
     def has_work() -> object:
         return session.entries or session.corpora
+
+    def can_show(page: str) -> object:
+        return page == "Learn" or has_work()
 
     def has_model() -> object:
         return session.entry
@@ -48,10 +51,11 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
             Command("&Save workspace", keeper.save, "Ctrl+S", has_work),
             Command("Save workspace &as…", lambda: keeper.save(ask=True), "Ctrl+Shift+S", has_work),
             Command("Save a copy &without the text…", keeper.save_without_text, "", lambda: session.entries),
-            Command("&Export the figure…", window.export_figure, "Ctrl+E", has_model),
+            Command("&Export the figure…", window.export_figure, "Ctrl+E"),
             None,
             Command("&Quit", window.close, "Ctrl+Q"),
         ],
+        "&Edit": [Command("&Undo the last removal", session.undo, "Ctrl+Z", lambda: session.undoable)],
         "&Model": [
             Command("&Prepare the corpus…", window.corpus_panel.prepare, "", has_corpus),
             Command("P&hrases…", window.corpus_panel.phrases, "", has_corpus),
@@ -68,7 +72,12 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         ],
         "&View": [
             *(
-                Command(title, partial(window.tabs.setCurrentIndex, at), f"Ctrl+{at + 1}", has_work)
+                Command(
+                    title,
+                    partial(window.tabs.setCurrentIndex, at),
+                    f"Ctrl+{(at + 1) % 10}",
+                    partial(can_show, title),
+                )
                 for at, title in enumerate(window.pages)
             ),
             None,
@@ -76,9 +85,11 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
             None,
         ],
         "&Help": [
+            Command("&Lessons", partial(window.show_page, "Learn"), "F1"),
             Command("Try the &sample", opener.try_sample),
             Command("Open the starter &vectors", opener.open_starter),
             None,
+            Command("Add to the applications &menu", window.add_shortcut),
             Command("&About", window.about),
         ],
     }
@@ -98,7 +109,7 @@ def add_menus(window: "MainWindow") -> dict[str, QAction]:
             action.triggered.connect(lambda checked=False, run=command.run: run())
             rules.append((action, command.enabled))
 
-    def enable() -> None:
+    def enable(*ignored: object) -> None:
         for action, enabled in rules:
             action.setEnabled(bool(enabled()))
 
@@ -108,6 +119,7 @@ def add_menus(window: "MainWindow") -> dict[str, QAction]:
         session.models_changed,
         session.model_changed,
         session.word_changed,
+        session.undo_changed,
     ):
         signal.connect(enable)
     enable()
@@ -129,11 +141,4 @@ def add_menus(window: "MainWindow") -> dict[str, QAction]:
 
 
 def _fill_when_shown(menu: QMenu, entries: Callable[[], list[tuple[str, Action]]]) -> None:
-    def fill() -> None:
-        menu.clear()
-        for title, run in entries():
-            menu.addAction(literal(title)).triggered.connect(lambda checked=False, run=run: run())
-        if menu.isEmpty():
-            menu.addAction("None yet").setEnabled(False)
-
-    menu.aboutToShow.connect(fill)
+    menu.aboutToShow.connect(lambda: fill_menu(menu, entries()))

@@ -160,10 +160,11 @@ class Keeper(QObject):
     def when_safe(self, action: Callable[[], object]) -> None:
         """Run `action` once every file is written, and the user has saved their work or agreed to drop it."""
         jobs = self._session.jobs
+        training = any(key.startswith((trainer.JOB, "learn ")) for key, _ in jobs)
         if any(key.startswith("save") for key, _ in jobs):
             QTimer.singleShot(50, self, lambda: self.when_safe(action))
         elif self._session.unsaved:
-            lost = " The model that is still training will be lost." * (trainer.JOB in jobs)
+            lost = " What is still training will be lost." * training
             answer, edits = (
                 asking.choose(self._window, f"Save this workspace first?{lost}", ["Save", "Don't save"]),
                 self._session.edits,
@@ -172,7 +173,7 @@ class Keeper(QObject):
                 self.save(lambda: action() if self._session.edits == edits else self.when_safe(action))
             elif answer:
                 action()
-        elif trainer.JOB not in jobs or asking.choose(
+        elif not training or asking.choose(
             self._window, "A model is still training, and will be lost.", ["Discard it"]
         ):
             action()
@@ -222,5 +223,5 @@ def _prepared(workspace: Workspace) -> Workspace:
     for entry in workspace.models:
         entry.model.vectors.prepare()
     for corpus in workspace.all_corpora():
-        _ = corpus.fingerprint
+        _ = corpus.fingerprint, corpus.index
     return workspace

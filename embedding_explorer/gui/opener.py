@@ -47,6 +47,12 @@ def remember(path: Path) -> None:
     asking.preferences().setValue("recent", json.dumps(list(map(str, paths))))
 
 
+def prepare_corpus(parent: QWidget, session: Session, corpus: Corpus, *, on_check: bool) -> None:
+    dialog = CorpusDialog(parent, corpus, lambda new: session.replace_corpus(corpus, new))
+    dialog.tabs.setCurrentIndex(int(on_check))
+    dialog.open()
+
+
 class Opener(QObject):
     workspace_wanted = Signal(object)  # a Path
     analogy_suggested = Signal(object)
@@ -118,7 +124,10 @@ class Opener(QObject):
                 remember(paths[0])
             self._session.add_corpus(corpus)
             if skipped := next((each for each in corpus.source.findings if each.level == "warning"), None):
-                show = ("Show the corpus check", lambda: self._prepare(corpus))
+                show = (
+                    "Show the corpus check",
+                    lambda: prepare_corpus(self._window, self._session, corpus, on_check=True),
+                )
                 self._banner.tell(f"{skipped.message} {' '.join(skipped.details[:1])}", show, problem=True)
 
         def failed(error: UserError) -> None:
@@ -138,11 +147,6 @@ class Opener(QObject):
             failed,
             shown=True,
         )
-
-    def _prepare(self, corpus: Corpus) -> None:
-        dialog = CorpusDialog(self._window, corpus, lambda new: self._session.replace_corpus(corpus, new))
-        dialog.tabs.setCurrentIndex(1)
-        dialog.open()
 
     def add_text(self, name: str, text: str) -> None:
         if not text.strip():
@@ -204,6 +208,9 @@ class Opener(QObject):
             self._add_model("starter", lambda progress: Entry(STARTER_NAME, starter_model()), show_off)
 
     def try_sample(self) -> None:
+        self.open_sample(lambda corpus: self._trainer.train(corpus, Word2Vec()))
+
+    def open_sample(self, then: Callable[[Corpus], object] = lambda corpus: None) -> None:
         def done(corpus: Corpus) -> None:
             twin = next(
                 (each for each in self._session.corpora if each.fingerprint == corpus.fingerprint), None
@@ -211,7 +218,7 @@ class Opener(QObject):
             self._session.add_corpus(corpus, replacing=twin)
             self._session.select(SAMPLE_WORD)
             self.analogy_suggested.emit(SAMPLE_ANALOGY)
-            self._trainer.train(corpus, Word2Vec())
+            then(corpus)
 
         self._session.jobs.start(
             "sample", lambda progress: sample_corpus(progress).prepared(), done, shown=True

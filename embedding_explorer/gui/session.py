@@ -1,18 +1,24 @@
 """The window's state: one workspace, one current model and one selection, which every view follows."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from embedding_explorer.analysis.encoding import Encoding
 from embedding_explorer.analysis.layout import Layout
+from embedding_explorer.analysis.trust.comparison import Comparison
+from embedding_explorer.analysis.trust.periods import Periods
 from embedding_explorer.gui.jobs import Jobs
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.metadata import unused_name
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import WordVectors
 from embedding_explorer.workspace.workspace import Entry, Workspace
+
+_UNDO_STEPS = 10
+_OUTLIVE_A_WORKSPACE = ("save", "download", "warm up", "lesson")
 
 
 class Session(QObject):
@@ -26,7 +32,11 @@ class Session(QObject):
     layout_kept = Signal()
     lists_changed = Signal()
     unsaved_changed = Signal()
+    results_changed = Signal()  # what analyses have added to a model, or to the workspace
+    loaded = Signal()  # another workspace has replaced all that there was
     notice = Signal(str)
+    undo_changed = Signal(str)  # with the name of what has just been removed, if anything
+    command_wanted = Signal(str)  # by its title in the menus
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -40,6 +50,9 @@ class Session(QObject):
         self.word: str | None = None
         self.word_lists: dict[str, tuple[str, ...]] = {}
         self.test_sets: dict[str, str] = {}
+        self.comparison: Comparison | None = None
+        self.periods: Periods | None = None
+        self.undoable: list[tuple[str, Callable[[], object]]] = []
         self.edits = 0  # counts changes that would be lost without a save
         self._saved_edits = 0
         self._visited: list[str] = []
@@ -92,6 +105,7 @@ class Session(QObject):
     def remove_corpus(self, corpus: Corpus) -> None:
         self.corpora.remove(corpus)
         self.choose_corpus(self.corpora[-1] if self.corpora else None)
+        self.removed(corpus.name, lambda: self.add_corpus(corpus))
 
     def add_model(self, entry: Entry, *, show: bool = True) -> Entry:
         entry = dataclasses.replace(entry, name=unused_name(entry.name, [each.name for each in self.entries]))
@@ -124,12 +138,68 @@ class Session(QObject):
         self.models_changed.emit()
 
     def remove_model(self, model: Model) -> None:
-        self.entries = [entry for entry in self.entries if entry.model is not model]
-        self.touch()
+        if gone := self.entry_of(model):
+            self.entries.remove(gone)
+            self.removed(gone.name, lambda: self.add_model(gone))
         if self.model is model:
             self.model = self.entries[-1].model if self.entries else None
             self.model_changed.emit()
         self.models_changed.emit()
+
+    def removed(self, name: str, bring_back: Callable[[], object]) -> None:
+        self.undoable = [*self.undoable, (name, bring_back)][-_UNDO_STEPS:]
+        self.touch()
+        self.undo_changed.emit(name)
+
+    def undo(self) -> None:
+        if self.undoable:
+            self.undoable.pop()[1]()
+            self.touch()
+            self.undo_changed.emit("")
+
+    def set_results(self, model: Model, **results: Any) -> None:
+        """A result is dropped if its model was removed while it was being made."""
+        self._change(model, **results)
+        self.touch()
+        self.results_changed.emit()
+
+    def add_result(self, model: Model, field: str, result: Any) -> None:
+        if entry := self.entry_of(model):
+            earlier = getattr(entry, field)
+            named = dataclasses.replace(
+                result, name=unused_name(result.name, [each.name for each in earlier])
+            )
+            self.set_results(model, **{field: (*earlier, named)})
+
+    def remove_result(self, model: Model, field: str, result: Any) -> None:
+        if entry := self.entry_of(model):
+            self.set_results(
+                model, **{field: tuple(each for each in getattr(entry, field) if each is not result)}
+            )
+            self.removed(result.name, lambda: self.add_result(model, field, result))
+
+    def keep_encoding(self, model: Model, encoding: Encoding | None) -> None:
+        """In place of any shorter one of the same text. A static model's is too quick to count as unsaved work."""
+        if not (encoding and (entry := self.entry_of(model))):
+            return
+        same = [
+            old
+            for old in entry.encodings
+            if (old.fingerprint, old.weighting) == (encoding.fingerprint, encoding.weighting)
+        ]
+        if all(len(old.matrix) < len(encoding.matrix) for old in same):
+            kept = (*(old for old in entry.encodings if old not in same), encoding)
+            self._change(model, encodings=kept[-2 * max(2, len(self.corpora)) :])
+            if model.network:
+                self.touch()
+            if encoding.complete:
+                self.results_changed.emit()
+
+    def keep_findings(self, **findings: Any) -> None:
+        for name, found in findings.items():
+            setattr(self, name, found)
+        self.touch()
+        self.results_changed.emit()
 
     def keep_layout(self, model: Model, layout: Layout) -> None:
         if (entry := self.entry_of(model)) and layout not in entry.layouts:
@@ -144,6 +214,8 @@ class Session(QObject):
 
     def set_list(self, name: str, words: Sequence[str]) -> None:
         """An empty list is deleted."""
+        if not words and (old := self.word_lists.get(name)):
+            self.removed(name, lambda: self.set_list(name, old))
         self.word_lists = {key: kept for key, kept in {**self.word_lists, name: tuple(words)}.items() if kept}
         self.touch()
         self.lists_changed.emit()
@@ -178,9 +250,13 @@ class Session(QObject):
             dict(self.word_lists),
             dict(self.test_sets),
             view,
+            self.comparison,
+            self.periods,
         )
 
     def load(self, workspace: Workspace) -> None:
+        self.jobs.drop(*(key for key, _ in self.jobs if not key.startswith(_OUTLIVE_A_WORKSPACE)))
+        self.comparison, self.periods, self.undoable = workspace.comparison, workspace.periods, []
         self.entries, self.corpora = list(workspace.models), list(workspace.corpora)
         self.word_lists, self.test_sets = dict(workspace.word_lists), dict(workspace.test_sets)
         word, corpus = workspace.view.get("word"), workspace.view.get("corpus")
@@ -188,7 +264,10 @@ class Session(QObject):
         self._visited, self._place = ([self.word], 0) if self.word else ([], -1)
         self.model, self.live, self.watching = workspace.entry().model if self.entries else None, None, False
         self.corpus = dict(enumerate(self.corpora)).get(corpus if isinstance(corpus, int) else 0)
+        self.undo_changed.emit("")
         for signal in (
+            self.loaded,
+            self.results_changed,
             self.corpus_changed,
             self.lists_changed,
             self.models_changed,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -18,14 +18,26 @@ from PySide6.QtWidgets import (
 
 from embedding_explorer import __version__
 from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.wording import quoted
 from embedding_explorer.gui.commands import add_menus
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.dialogs.simple import TextDialog
 from embedding_explorer.gui.keeper import Keeper
 from embedding_explorer.gui.opener import Opener
 from embedding_explorer.gui.pages.axes_page import AxesPage
+from embedding_explorer.gui.pages.base import Sections
+from embedding_explorer.gui.pages.bias.association import Association
+from embedding_explorer.gui.pages.bias.direction import Debias, Direction
+from embedding_explorer.gui.pages.classify.texts import ClassifyTexts
+from embedding_explorer.gui.pages.classify.words import TagWords
+from embedding_explorer.gui.pages.compare.changes import Changes
+from embedding_explorer.gui.pages.compare.over_time import OverTime
+from embedding_explorer.gui.pages.evidence.closeness import Closeness
+from embedding_explorer.gui.pages.evidence.uses import Uses
+from embedding_explorer.gui.pages.learn.page import LearnPage
 from embedding_explorer.gui.pages.map_page import MapPage
 from embedding_explorer.gui.pages.quality_page import QualityPage
+from embedding_explorer.gui.pages.search.page import SearchPage
 from embedding_explorer.gui.pages.senses_page import SensesPage
 from embedding_explorer.gui.pages.welcome import WelcomePage
 from embedding_explorer.gui.panels.analogy_panel import AnalogyPanel
@@ -34,6 +46,7 @@ from embedding_explorer.gui.panels.models_panel import ModelsPanel
 from embedding_explorer.gui.panels.train_panel import TrainPanel
 from embedding_explorer.gui.panels.word_panel import WordPanel
 from embedding_explorer.gui.session import Session
+from embedding_explorer.gui.shortcut import make_shortcut
 from embedding_explorer.gui.theme import apply_theme, icon
 from embedding_explorer.gui.trainer import Trainer
 from embedding_explorer.gui.widgets.finder import WordBox
@@ -42,6 +55,7 @@ from embedding_explorer.gui.widgets.status import Banner, JobStrip
 from embedding_explorer.text.word_lists import format_words, parse_words
 
 TITLE = "Embedding Explorer"
+_WIDE_PAGES = ("Classify", "Compare", "Learn")  # which take the room of the selected word
 _LONGEST_EDITABLE_LIST = 20_000
 _CREDITS = (
     "The sample is the State of the Union addresses, "
@@ -72,26 +86,20 @@ class MainWindow(QMainWindow):
             "analogy": self.analogy_panel,
         }
         self.keeper = Keeper(
-            self,
-            session,
-            self.banner,
-            views
-            | {
-                "axes": self.axes_page,
-                "map": self.map_page,
-                "senses": self.senses_page,
-                "quality": self.quality_page,
-            },
+            self, session, self.banner, views | {title.lower(): page for title, page in self.pages.items()}
         )
         self.setCentralWidget(boxed(column(self.keeper.recovery_banner, self.banner, self._stack, spacing=0)))
         self.commands = add_menus(self)
         self._connect()
         self._refresh()
         self.keeper.offer_recovery()
+        for key, restore in (("geometry", self.restoreGeometry), ("panels", self._work.restoreState)):
+            if isinstance(saved := asking.preferences().value(key), QByteArray):
+                restore(saved)
 
     def _build(self) -> None:
         session = self.session
-        self.welcome = WelcomePage(self.opener)
+        self.welcome = WelcomePage(self.opener, lambda: self.show_page("Learn"))
         self.corpus_panel = CorpusPanel(session, self.opener)
         self.train_panel, self.models_panel = (
             TrainPanel(session, self.trainer),
@@ -106,24 +114,46 @@ class MainWindow(QMainWindow):
         self.senses_page = SensesPage(
             session, self.opener.ask_for_encoder, lambda: self.train_panel.choose("ELMo")
         )
+        self.text_page = Sections(
+            uses=("Concordance", Uses(session)), closeness=("Why are these close?", Closeness(session))
+        )
+        self.search_page, direction = SearchPage(session), Direction(session)
+        self.classify_page = Sections(
+            texts=("Classify texts", ClassifyTexts(session)), words=("Tag words", TagWords(session))
+        )
+        self.bias_page = Sections(
+            direction=("Direction", direction),
+            association=("Association test", Association(session)),
+            debias=("Debias", Debias(session, self.trainer, direction)),
+        )
+        self.compare_page = Sections(
+            changes=("What changed", Changes(session)), over_time=("Over time", OverTime(session))
+        )
+        self.learn_page = LearnPage(session, self._practise)
         self.pages: dict[str, Any] = {
             "Map": self.map_page,
+            "Text": self.text_page,
             "Axes": self.axes_page,
             "Senses": self.senses_page,
+            "Search": self.search_page,
+            "Classify": self.classify_page,
+            "Bias": self.bias_page,
+            "Compare": self.compare_page,
             "Quality": self.quality_page,
+            "Learn": self.learn_page,
         }
         self.tabs, self._page_stack = QTabBar(expanding=False), QStackedWidget()
         self.tabs.setObjectName("pageTabs")
+        self.tabs.setAccessibleName("Pages")
         for title, page in self.pages.items():
             self.tabs.addTab(title)
             self._page_stack.addWidget(page)
         self.finder = WordBox(session, "Find a word", "Find a word  (Ctrl+F)")
         self.finder.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        self.finder.setFixedWidth(230)
 
         centre = boxed(
             column(
-                row(self.tabs, STRETCH, self.finder, margins=(14, 0, 12, 0)),
+                row(self.tabs, margins=(14, 0, 0, 0)),
                 rule(),
                 self._page_stack,
                 spacing=0,
@@ -131,20 +161,19 @@ class MainWindow(QMainWindow):
             "page",
         )
         self._work = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._work.addWidget(
-            _side(
-                240,
-                5,
-                self.corpus_panel,
-                rule(),
-                self.train_panel,
-                self.models_panel,
-                self.train_panel.curve,
-                STRETCH,
-            )
+        self._model_side = _side(
+            240,
+            5,
+            self.corpus_panel,
+            rule(),
+            self.train_panel,
+            self.models_panel,
+            self.train_panel.curve,
+            STRETCH,
         )
-        self._work.addWidget(centre)
-        self._work.addWidget(_side(300, 0, self.word_panel, rule(), self.analogy_panel))
+        self._word_side = _side(300, 1, self.finder, self.word_panel, rule(), self.analogy_panel)
+        for each in (self._model_side, centre, self._word_side):
+            self._work.addWidget(each)
         self._work.setStretchFactor(1, 1)
         self._work.setSizes([256, 780, 316])
         self._stack = QStackedWidget()
@@ -167,6 +196,10 @@ class MainWindow(QMainWindow):
         session.model_changed.connect(self._select_something)
         session.live_began.connect(self._select_something)
         session.notice.connect(self.banner.tell)
+        session.undo_changed.connect(self._offer_undo)
+        session.command_wanted.connect(lambda title: self.commands[title].trigger())
+        session.word_changed.connect(self._show_the_word)
+        self.word_panel.evidence_wanted.connect(self._show_evidence)
         session.jobs.problem.connect(self.show_problem)
         self.trainer.finished.connect(self.keeper.protect)
         self.opener.workspace_wanted.connect(self.keeper.open)
@@ -179,9 +212,8 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         session, path = self.session, self.keeper.path
-        self._stack.setCurrentWidget(
-            self._work if session.entries or session.corpora or session.watching else self.welcome
-        )
+        busy = session.entries or session.corpora or session.watching or session.comparison or session.periods
+        self._stack.setCurrentWidget(self._work if busy or self.page_title == "Learn" else self.welcome)
         self.setWindowTitle(f"{path.stem}[*] — {TITLE}" if path else f"{TITLE}[*]")
         self.setWindowModified(session.unsaved)
 
@@ -191,12 +223,55 @@ class MainWindow(QMainWindow):
         if vectors is not None and not (session.word and vectors.has_direction(session.word)):
             session.select(vectors.example_word())
 
+    @property
+    def page_title(self) -> str:
+        return self.tabs.tabText(self.tabs.currentIndex())
+
+    def show_page(self, title: str) -> None:
+        self.tabs.setCurrentIndex(list(self.pages).index(title))
+
+    def _show_the_word(self) -> None:
+        if self.page_title == "Classify":
+            self._word_side.show()
+
+    def _show_evidence(self, other: str | None) -> None:
+        if (
+            (entry := self.session.entry)
+            and entry.corpus in self.session.corpora
+            and entry.corpus is not self.session.corpus
+        ):
+            self.session.choose_corpus(entry.corpus)
+        self.text_page.pages["closeness"].ask(other or "")
+        self.text_page.tabs.setCurrentIndex(int(other is not None))
+        self.show_page("Text")
+
+    def _offer_undo(self, name: str) -> None:
+        if name:
+            self.banner.tell(f"Removed {quoted(name)}.", ("Undo", self.session.undo))
+        elif self.banner.buttons[0].text() == "Undo":
+            self.banner.hide()
+
+    def _practise(self, preset: str, settings: dict[str, Any], page: str) -> None:
+        """A lesson's last step: the same thing on the user's own text."""
+        session = self.session
+        if session.corpus is None and (preset or session.model is None):
+            offers = ("Open my text…", self.opener.ask_for_files), ("Use the sample", self.opener.open_sample)
+            self.banner.tell("Open some text first, then press the lesson's button again.", *offers)
+            return
+        self.show_page(page)
+        if preset:
+            self.train_panel.choose(preset, settings)
+            self.train_panel.train()
+
     def _page_turned(self) -> None:
+        self._model_side.setVisible(self.page_title != "Learn")
+        self._word_side.setVisible(self.page_title not in _WIDE_PAGES)
+        self._refresh()
         if str(self.map_page.colour.key).startswith("axis:") and self.map_page.isVisible():
             self.map_page.recolour()
 
     def _show_quality(self) -> None:
-        self.tabs.setCurrentIndex(list(self.pages).index("Quality"))
+        self.show_page("Quality")
         self.quality_page.refresh()
         self.banner.tell("The test set is downloaded. The Quality page scores every model on it.")
 
@@ -204,11 +279,13 @@ class MainWindow(QMainWindow):
         self.banner.tell(str(error), problem=True)
 
     def start_finding(self) -> None:
+        if self.page_title in _WIDE_PAGES:
+            self.show_page("Map")
         self.finder.setFocus()
         self.finder.selectAll()
 
     def export_figure(self) -> None:
-        list(self.pages.values())[self.tabs.currentIndex()].export()
+        self.pages[self.page_title].export()
 
     def edit_list(self, old_name: str = "") -> None:
         session = self.session
@@ -216,9 +293,11 @@ class MainWindow(QMainWindow):
         def accept(name: str, text: str) -> None:
             if name != old_name and name in session.word_lists:
                 raise UserError("There is already a list of that name.")
-            if old_name and name != old_name:
-                session.set_list(old_name, ())
-            session.set_list(name, parse_words(text))
+            if old_name and name != old_name and text.strip():
+                session.word_lists = {
+                    key: words for key, words in session.word_lists.items() if key != old_name
+                }
+            session.set_list(name if text.strip() else old_name, parse_words(text))
 
         if len(session.word_lists.get(old_name, ())) > _LONGEST_EDITABLE_LIST:
             if asking.choose(self, "This list is too long to edit as text. Delete it?", ["Delete"]):
@@ -242,14 +321,21 @@ class MainWindow(QMainWindow):
     def _follow_theme(self) -> None:
         apply_theme(self, self.theme)
 
+    def add_shortcut(self) -> None:
+        self.session.jobs.start(
+            "shortcut",
+            lambda progress: make_shortcut(),
+            lambda path: self.banner.tell(f"Made {path}. Delete it to remove the app from the menu."),
+        )
+
     def about(self) -> None:
         QMessageBox.about(self, TITLE, f"{TITLE} {__version__}\n\n{_CREDITS}")
 
     def state(self) -> dict[str, Any]:
-        return {"page": self.tabs.tabText(self.tabs.currentIndex())}
+        return {"page": self.page_title}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.tabs.setCurrentIndex(list(self.pages).index(state.get("page", "Map")))
+        self.show_page(state.get("page", "Map"))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         data = event.mimeData()
@@ -269,6 +355,8 @@ class MainWindow(QMainWindow):
             self.keeper.when_safe(self._allow_closing)
         event.setAccepted(self._may_close)
         if self._may_close:
+            asking.preferences().setValue("geometry", self.saveGeometry())
+            asking.preferences().setValue("panels", self._work.saveState())
             self.hide()
             self.session.jobs.shut_down()
             self.keeper.close()

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, quoted
 from embedding_explorer.text import spelling
 from embedding_explorer.text.documents import Documents, Finding
-from embedding_explorer.text.options import TextOptions
+from embedding_explorer.text.options import RowFilter, TextOptions
 from embedding_explorer.text.passages import find_passages
 from embedding_explorer.text.tokens import Tokens, tokenise
 
@@ -62,6 +63,38 @@ class Corpus:
         return np.searchsorted(self.source.starts, self.passage_lines[:, 0], side="right") - 1
 
     @functools.cached_property
+    def document_starts(self) -> Ints:
+        """Each document's first token, then the number of tokens."""
+        return self.passage_starts[np.searchsorted(self.passage_documents, np.arange(len(self.source) + 1))]
+
+    @functools.cached_property
+    def document_names(self) -> pl.Series:
+        """A document's title if it has one, or else its file, with its number there if the file has several."""
+        file, titles = pl.col("file"), [name for name in self.metadata.columns if name.lower() == "title"]
+        number = (pl.int_range(pl.len()).over("file") + 1).cast(pl.String)
+        name = (
+            pl.when(file.is_unique() & (file != ""))
+            .then(file)
+            .otherwise((file + " #" + number).str.strip_chars())
+        )
+        return self.metadata.select(
+            pl.coalesce(*(pl.col(title).replace("", None) for title in titles), name)
+        ).to_series()
+
+    def document_name(self, document: int) -> str:
+        return self.document_names[int(document)]
+
+    def describe_document(self, document: int) -> str:
+        """Its name and metadata, in one line."""
+        cells = self.metadata.row(int(document), named=True).items()
+        more = (
+            f"{name}: {value[:60]}"
+            for name, value in cells
+            if value and name.lower() not in ("file", "title")
+        )
+        return " · ".join([self.document_name(document), *itertools.islice(more, 8)])
+
+    @functools.cached_property
     def index(self) -> dict[str, int]:
         return {word: position for position, word in enumerate(self.words)}
 
@@ -76,7 +109,7 @@ class Corpus:
     def prepared(self) -> "Corpus":
         """Itself, checked for words and with its fingerprint worked out, so that later calls are instant."""
         self.require_words()
-        _ = self.fingerprint
+        _ = self.fingerprint, self.index, self.document_starts
         return self
 
     def describe(self) -> str:
@@ -90,8 +123,10 @@ class Corpus:
 
     def count(self, word: str) -> int:
         """How often a typed word occurs, once spelt as the corpus spells it."""
-        found = (self.index.get(form) for form in spelling.spellings_of(word, self.options))
-        return next((int(self.counts[position]) for position in found if position is not None), 0)
+        return int(self.counts[self.index[spelt]]) if (spelt := self.spelling_of(word)) else 0
+
+    def spelling_of(self, word: str) -> str | None:
+        return next((form for form in spelling.spellings_of(word, self.options) if form in self.index), None)
 
     def vocabulary_size(self, min_count: int) -> int:
         return int(np.count_nonzero(self.counts >= min_count))
@@ -111,6 +146,18 @@ class Corpus:
         """The same documents, prepared another way. Options about reading files do not apply."""
         return build_corpus(self.name, self.source, options, progress or Progress(), self.paths)
 
+    def where(self, *filters: RowFilter, progress: Progress | None = None) -> "Corpus":
+        """A slice: the documents that also pass these filters."""
+        part = self.with_options(
+            dataclasses.replace(self.options, filters=(*self.options.filters, *filters)), progress
+        )
+        if filters and not part.document_count:
+            raise UserError(
+                f"There is no document in {self.name} whose "
+                f"{' and '.join(each.describe() for each in filters)}."
+            )
+        return dataclasses.replace(part, name=", ".join([self.name, *map(str, filters)]))
+
     def with_phrases(self, phrases: Iterable[Sequence[str]], progress: Progress | None = None) -> "Corpus":
         """Join each run of words, such as ("new", "york"), into one. Replaces any earlier phrases."""
         runs = tuple((phrase,) if isinstance(phrase, str) else tuple(phrase) for phrase in phrases)
@@ -119,7 +166,7 @@ class Corpus:
     def require_words(self) -> None:
         if len(self.tokens):
             return
-        if len(self.source) and not self.document_count:
+        if self.options.filters and not self.document_count:
             raise UserError("The filters leave no document in the corpus. Loosen or remove one.")
         if len(self.passage_lines):
             raise UserError("The corpus has text, but no words in it. Check the encoding and token options.")

@@ -7,19 +7,20 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from embedding_explorer.core.arrays import Ints
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.options import TextOptions
-from embedding_explorer.text.spelling import split_words
+from embedding_explorer.text.spelling import folded, split_words
 
 Span = tuple[int, int]
 # A stop, then a space and something that is not lower case, unless the stop ends a title or an initial.
-_SENTENCE_BREAK = re.compile(
+SENTENCE_BREAK = re.compile(
     r"""(?<!\b[A-Z])(?<!\b[MDS][rst])(?<!\bMrs)[.!?।؟]["'”’)]*\s+(?=[^a-zß-ÿа-я])|[。！？]"""
 )
 _REACH = 200  # characters on either side of a word
-_LONGEST_PASSAGE = 20_000  # tokens
-_QUOTED_TOKENS = 20
+_LONGEST_PASSAGE = 300_000  # tokens
+_QUOTED_TOKENS = 30
 
 
 class Sentence(NamedTuple):
@@ -45,7 +46,7 @@ class Located(NamedTuple):
 
 class Occurrence(NamedTuple):
     document: int
-    sentence: str
+    sentence: str  # or its whole passage
     start: int
     end: int
 
@@ -82,33 +83,96 @@ def find_occurrences(corpus: Corpus, word: str, most: int, progress: Progress) -
     """The sentences that hold a word of the corpus: all of them, or a repeatable random `most`."""
     positions = np.flatnonzero(corpus.tokens == corpus.index[word])
     chosen = np.sort(np.random.default_rng(0).permutation(positions)[:most])
+    progress.check()
+    placed = place_uses(corpus, (word,), positions, chosen, as_tokens=corpus.options.hides_text)
+    return [_in_its_sentence(*each) for each in placed]
+
+
+def place_uses(
+    corpus: Corpus, words: Sequence[str], everywhere: Ints, chosen: Ints, *, as_tokens: bool = False
+) -> list[Occurrence]:
+    """Where in its passage's text each chosen use of a run of words stands. `everywhere` is all its uses.
+
+    The nth use among a passage's tokens is the nth match in its text, if the two are equally many.
+    Otherwise the tokens are not simply the text's words, and are quoted in its place.
+    """
     passages = np.searchsorted(corpus.passage_starts, chosen, side="right") - 1
     starts, ends = corpus.passage_starts[passages], corpus.passage_starts[passages + 1]
-    earlier = np.searchsorted(positions, chosen) - np.searchsorted(positions, starts)
-    totals = np.searchsorted(positions, ends) - np.searchsorted(positions, starts)
-    texts = [
-        " ".join(corpus.passage_text(passage).split())
-        if size <= _LONGEST_PASSAGE and not corpus.options.hides_text
-        else ""
-        for passage, size in zip(passages.tolist(), ends - starts, strict=True)
-    ]
-    progress.check()
-    occurrences = []
-    for at, located in enumerate(locate_words(texts, corpus.options)):
-        document, matches = (
-            int(corpus.passage_documents[passages[at]]),
-            [each for each in located if each.word == word],
-        )
-        if len(matches) == totals[at]:
-            occurrences.append(_in_its_sentence(document, texts[at], *matches[earlier[at]][1:]))
-        else:  # the tokens are not simply the text's words, so they are quoted instead
+    earlier = np.searchsorted(everywhere, chosen) - np.searchsorted(everywhere, starts)
+    totals = np.searchsorted(everywhere, ends) - np.searchsorted(everywhere, starts)
+    readable = (ends - starts <= _LONGEST_PASSAGE) & (not as_tokens)
+    found = _matches(
+        corpus, words, dict(zip(passages[readable].tolist(), totals[readable].tolist(), strict=True))
+    )
+    result = []
+    for at, (passage, document) in enumerate(
+        zip(passages.tolist(), corpus.passage_documents[passages].tolist(), strict=True)
+    ):
+        if passage in found:
+            text, spans = found[passage]
+            result.append(Occurrence(document, text, *spans[earlier[at]]))
+        else:
             first, last = (
                 max(starts[at], chosen[at] - _QUOTED_TOKENS),
-                min(ends[at], chosen[at] + _QUOTED_TOKENS + 1),
+                min(ends[at], chosen[at] + len(words) + _QUOTED_TOKENS),
             )
-            text, spans = Sentence.of_words([corpus.words[token] for token in corpus.tokens[first:last]])
-            occurrences.append(Occurrence(document, text, *spans[chosen[at] - first]))
-    return occurrences
+            text, places = Sentence.of_words([corpus.words[token] for token in corpus.tokens[first:last]])
+            result.append(
+                Occurrence(
+                    document,
+                    text,
+                    places[chosen[at] - first][0],
+                    places[chosen[at] - first + len(words) - 1][1],
+                )
+            )
+    return result
+
+
+def _matches(
+    corpus: Corpus, words: Sequence[str], totals: dict[int, int]
+) -> dict[int, tuple[str, list[Span]]]:
+    """The text and matches of each passage for which some way of looking finds the total expected."""
+    texts, found = {passage: " ".join(corpus.passage_text(passage).split()) for passage in totals}, {}
+    for look in (_by_pattern, _by_tokenising):
+        waiting = [passage for passage in totals if passage not in found]
+        for passage, spans in zip(
+            waiting, look([texts[at] for at in waiting], words, corpus.options), strict=True
+        ):
+            if len(spans) == totals[passage]:
+                found[passage] = texts[passage], spans
+    return found
+
+
+def _by_pattern(texts: list[str], words: Sequence[str], options: TextOptions) -> list[list[Span]]:
+    """Quick, and it sees phrases, replaced words, and words broken at a line's end."""
+    forms = [
+        "_".join(words),
+        *(old for old, new in options.replacements if folded(new) == folded("_".join(words))),
+    ]
+
+    def spelt(part: str) -> str:
+        return "(?:[-\u00ad\u2010¬] |\u00ad)?".join(
+            "['’]" if char == "'" else re.escape(char) for char in part
+        )
+
+    choices = (
+        r"[\W_]+".join(map(spelt, re.split("[_ ]+", form))) for form in sorted(forms, key=len, reverse=True)
+    )
+    whole = rf"(?<![^\W_])(?<![^\W_]['’])(?:{'|'.join(choices)})(?!['’]?[^\W_])"
+    pattern = re.compile(whole, 0 if options.keep_case else re.IGNORECASE)
+    return [[found.span() for found in pattern.finditer(text)] for text in texts]
+
+
+def _by_tokenising(texts: list[str], words: Sequence[str], options: TextOptions) -> list[list[Span]]:
+    parts = list(words) if len(words) > 1 or not options.phrases else words[0].split("_")
+    return [
+        [
+            (first.start, located[at + len(parts) - 1].end)
+            for at, first in enumerate(located)
+            if first.word == parts[0] and [each.word for each in located[at : at + len(parts)]] == parts
+        ]
+        for located in (locate_words(texts, options) if texts else ())
+    ]
 
 
 def _in_its_sentence(document: int, text: str, start: int, end: int) -> Occurrence:
@@ -117,7 +181,7 @@ def _in_its_sentence(document: int, text: str, start: int, end: int) -> Occurren
         left = text.find(" ", left, start) + 1 or left
     if right < len(text):
         right = max(text.rfind(" ", end, right), 0) or right
-    for found in _SENTENCE_BREAK.finditer(text, left, right):
+    for found in SENTENCE_BREAK.finditer(text, left, right):
         if found.end() > start:
             right = max(end, found.end())
             break

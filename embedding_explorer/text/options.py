@@ -7,6 +7,7 @@ from typing import Any
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.settings import choice, switch, validate
 from embedding_explorer.core.sources import text_codec
+from embedding_explorer.core.wording import counted
 
 COMPARISONS = {
     "=": "is",
@@ -28,6 +29,13 @@ class RowFilter:
     def __post_init__(self) -> None:
         if self.comparison not in COMPARISONS:
             raise UserError(f"A filter compares with one of {' '.join(COMPARISONS)}, not {self.comparison}.")
+
+    def __str__(self) -> str:
+        sign = {">=": "≥", "<=": "≤", "!=": "≠"}.get(self.comparison, self.comparison)
+        return f"{self.column} {sign} {self.value}"
+
+    def describe(self) -> str:
+        return f"{self.column} {COMPARISONS[self.comparison]} {self.value}"
 
 
 @dataclass(frozen=True)
@@ -114,6 +122,27 @@ class TextOptions:
         """How words are found and spelt, with nothing that tells of the corpus."""
         names = ("keep_case", "numbers", "mask_links", "pretokenised", "token_pattern")
         return TextOptions(**{name: getattr(self, name) for name in names})
+
+    def steps(self) -> tuple[str, ...]:
+        """What is done to the text, in the past tense, and with none of its words."""
+        numbers = {"mask": "masked numbers", "drop": "removed numbers"}.get(self.numbers, "")
+        steps = (
+            f"applied {counted(len(self.filters), 'filter')} on metadata" * bool(self.filters),
+            "dropped duplicate documents" * self.drop_duplicates,
+            "dropped repeated lines" * self.drop_boilerplate,
+            "split it at white space"
+            if self.pretokenised
+            else "split it by a pattern"
+            if self.token_pattern
+            else "split it into words without punctuation",
+            "kept capitals" if self.keep_case else "lower-cased it",
+            numbers,
+            "masked web and e-mail addresses" * self.mask_links,
+            f"made {counted(len(self.replacements), 'replacement')}" * bool(self.replacements),
+            f"joined {counted(len(self.phrases), 'phrase')}" * bool(self.phrases),
+            f"removed {counted(len(self.stop_words), 'stop word')}" * bool(self.stop_words),
+        )
+        return tuple(filter(None, steps))
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

@@ -58,6 +58,7 @@ def _choose_documents(
         kept &= passing(documents.metadata, row_filter, options.date_order)
     if not kept.all():
         findings.append(Finding("note", f"Filters left out {counted(int((~kept).sum()), 'document')}."))
+    kept &= np.bincount(owners[filled], minlength=len(kept)) > 0
     if kept.sum() < 2:
         return kept
 

@@ -53,6 +53,22 @@ def read_corpus(
     return build_corpus(name, documents, options, progress, tuple(map(str, places)))
 
 
+def read_like(corpus: Corpus | None, *paths: PathLike, progress: Progress | None = None) -> Corpus:
+    """New files, read as the corpus's were: with its columns of text where they have them, and nothing left out."""
+    options = dataclasses.replace(
+        corpus.options.for_new_text() if corpus else TextOptions(), metadata_file=None, text_columns=()
+    )
+    guessed, wanted = (
+        read_corpus(*paths, options=options, progress=progress),
+        corpus.source.text_columns if corpus else (),
+    )
+    if wanted == guessed.source.text_columns or not {*map(str.casefold, wanted)} <= {
+        *map(str.casefold, guessed.source.columns)
+    }:
+        return guessed
+    return read_corpus(*paths, options=dataclasses.replace(options, text_columns=wanted), progress=progress)
+
+
 def reread(corpus: Corpus, options: TextOptions, progress: Progress | None = None) -> Corpus:
     """The corpus under other options, going back to its files only if they require it."""
     if options.reads_like(corpus.options):
@@ -181,11 +197,12 @@ class _Reader:
         filled = texts.to_series().str.contains(r"\S").fill_null(False)
         self.empty_rows += len(filled) - int(filled.sum())
         first = len(self.lengths)
-        for number, text in enumerate(texts.to_series().filter(filled)):
+        # A row with no text stays, as a document that is left out, so that documents are numbered as rows are.
+        for number, text in enumerate(texts.to_series().fill_null("")):
             if number % 5000 == 0:
                 source.on_read(1)
             self.lengths.append(self.lines.add([text]))
-        others = [column for column in table.filter(filled) if column.name not in chosen]
+        others = [column for column in table if column.name not in chosen]
         if others:
             self.table_rows.append((first, pl.DataFrame(others)))
         for name in table.columns:

@@ -83,6 +83,17 @@ def split_words(texts: pl.Series, options: TextOptions) -> pl.Series:
     return texts.str.extract_all(_TOKEN)
 
 
+def split_text(text: str, options: TextOptions) -> list[str]:
+    return split_words(pl.Series([text]), options)[0].to_list()
+
+
+def split_with_punctuation(text: str) -> list[str]:
+    """Words and marks as treebanks have them, with English clitics such as 's and n't apart."""
+    text = re.sub(r"(?i)(?<=\w)(n't|'(?:s|re|ve|ll|d|m))\b", r" \1", mend(text))
+    marked = pl.Series([_add_spaces(text) if _UNSPACED.search(text) else text])
+    return marked.str.extract_all(rf"(?i)'(?:s|re|ve|ll|d|m)\b|{_TOKEN}|\S")[0].to_list()
+
+
 def _match_pattern(texts: pl.Series, options: TextOptions) -> pl.Series:
     # The text is lowered first, so a pattern written with capitals has to ignore case.
     pattern = f"{options.token_pattern}" if options.keep_case else f"(?i){options.token_pattern}"

@@ -85,7 +85,7 @@ def _batches(
         texts = lines[int(starts[block.start]) : int(starts[block.stop])]
         if len(texts) > len(passages):
             owners = np.repeat(passages, np.diff(starts[block.start : block.stop + 1]))
-            texts = _joined(texts, owners, options)
+            texts = joined_lines(texts, owners, options)
         # Only a block's last passage can be huge.
         if sizes[block.stop - 1] <= 2 * _BATCH_BYTES:
             yield passages, texts
@@ -95,7 +95,7 @@ def _batches(
             yield passages[-1:], pl.Series([piece])
 
 
-def _joined(lines: pl.Series, passages: Ints, options: TextOptions) -> pl.Series:
+def joined_lines(lines: pl.Series, passages: Ints, options: TextOptions) -> pl.Series:
     frame = pl.DataFrame({"line": lines.str.strip_chars(), "passage": passages})
     texts = frame.group_by("passage", maintain_order=True).agg(pl.col("line").str.join("\n"))["line"]
     # The line break stays inside its chunk, for `_mend_hyphens` to judge.

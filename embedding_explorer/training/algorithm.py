@@ -9,6 +9,7 @@ import numpy as np
 
 from embedding_explorer import __version__
 from embedding_explorer.core.arrays import offsets
+from embedding_explorer.core.cost import measured, versions
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.settings import Setting, described, setting, validate
@@ -54,6 +55,7 @@ class Algorithm(abc.ABC):
 
     key: ClassVar[str]  # in commands and saved files
     can_continue: ClassVar[bool] = False
+    libraries: ClassVar[tuple[str, ...]] = ("numpy", "numba", "polars")  # whose versions are recorded
 
     min_count: int | None = setting(None, MIN_COUNT)
 
@@ -145,12 +147,23 @@ def run(
             seconds=before.seconds + progress.clock() - began,
             corpus_fingerprint=corpus.fingerprint,
             version=__version__,
+            versions=versions(*settings.libraries),
+            documents=corpus.document_count,
+            preprocessing=corpus.options.steps(),
+            stages=(
+                *(before.stages or filter(None, [before.settings.get("epochs")])),
+                getattr(settings, "epochs", 1),
+            ),
+            cpu_seconds=before.cpu_seconds + cost.cpu_seconds,
+            peak_memory=max(before.peak_memory, cost.peak_memory),
         )
         return dataclasses.replace(model, record=record)
 
     progress.stage("Preparing")
     try:
-        return recorded(settings.learn(corpus, progress, start))
+        with measured() as cost:
+            model = settings.learn(corpus, progress, start)
+        return recorded(model)
     except Diverged as error:
         raise Diverged(error.model and recorded(error.model)) from None
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from embedding_explorer.core import limits
-from embedding_explorer.core.arrays import Floats, Ints
+from embedding_explorer.core.arrays import Floats, Ints, cut_into_spans
 from embedding_explorer.core.jit import kernel
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.simd import (
@@ -24,7 +24,7 @@ from embedding_explorer.core.simd import (
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.training.algorithm import vocabulary_of
 from embedding_explorer.training.cooccurrence import counted
-from embedding_explorer.training.schedule import CHUNK_SECONDS, Chunk, Learner, cut_into_spans, run_epochs
+from embedding_explorer.training.schedule import CHUNK_SECONDS, Chunk, Learner, run_epochs
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import WordVectors
 
@@ -39,6 +39,9 @@ class Side(NamedTuple):
 
     vectors: Rows
     extras: Floats  # flat, `_EXTRAS` a word
+
+
+WEIGHT_POWER = 0.75
 
 
 def train_glove(corpus: Corpus, settings: Any, progress: Progress, start: Model | None) -> Model:
@@ -115,7 +118,7 @@ def fit_cells(
             prefetch(cells, cell)
         for cell in range(start, stop):
             weights[cell - start] = cells[cell].log_count
-        store(weights, 0, minimum(exp((load(weights, 0) - log_x_max) * 0.75), 1.0))
+        store(weights, 0, minimum(exp((load(weights, 0) - log_x_max) * WEIGHT_POWER), 1.0))
 
         word, own = load(words.vectors, row), row * _EXTRAS
         bias, bias_squares = words.extras[own + BIAS], words.extras[own + BIAS_SQUARES]

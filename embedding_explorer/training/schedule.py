@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedding_explorer.core.arrays import Floats, Ints, offsets, ranges, weighted_blocks
+from embedding_explorer.core.arrays import Floats, Ints, offsets, weighted_blocks
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.threads import in_parallel
 from embedding_explorer.text.options import TextOptions
@@ -43,14 +43,6 @@ class Learner:
     words: tuple[str, ...]
     options: TextOptions
     loss_ceiling: float  # a loss above this has diverged
-
-
-def cut_into_spans(starts: Ints, longest: int) -> Ints:
-    """Cut each run between `starts` into spans of at most `longest`. A span's owner is its run."""
-    pieces = -(-np.diff(starts) // longest)
-    owners = np.repeat(np.arange(len(pieces)), pieces)
-    first = starts[owners] + ranges(np.zeros_like(pieces), pieces) * longest
-    return np.column_stack([first, np.minimum(first + longest, starts[owners + 1]), owners])
 
 
 def run_epochs(

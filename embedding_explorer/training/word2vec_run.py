@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from embedding_explorer.core import limits
-from embedding_explorer.core.arrays import Floats, Ints, blocks
+from embedding_explorer.core.arrays import Floats, Ints, blocks, cut_into_spans
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.simd import LANES, zero_rows
 from embedding_explorer.text.corpus import Corpus
@@ -16,7 +16,7 @@ from embedding_explorer.training import word2vec_kernels as kernels
 from embedding_explorer.training import word2vec_tables as tables
 from embedding_explorer.training.algorithm import vocabulary_of
 from embedding_explorer.training.defaults import keep_probabilities
-from embedding_explorer.training.schedule import CHUNK_SECONDS, Chunk, Learner, cut_into_spans, run_epochs
+from embedding_explorer.training.schedule import CHUNK_SECONDS, Chunk, Learner, run_epochs
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.subwords import Subwords, mean_with_ngrams, ngram_buckets
 from embedding_explorer.vectors.word_vectors import WordVectors

@@ -1,11 +1,13 @@
 """The one way in which static and contextual models turn text into vectors."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from embedding_explorer.core.arrays import Floats, blocks, unit_rows
+from embedding_explorer.core import limits
+from embedding_explorer.core.arrays import Floats, Ints, blocks, offsets, run_sums, unit_rows, weighted_blocks
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
@@ -14,6 +16,7 @@ from embedding_explorer.text.options import TextOptions
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 
 BLANK = "___"
+WEIGHTINGS = {"sif": "SIF weights", "mean": "Plain mean"}
 _SIF_SMOOTHING = 1e-3
 
 
@@ -29,6 +32,13 @@ class Encoder(Protocol):
     def dim(self) -> int: ...
 
     @property
+    def text_dim(self) -> int: ...
+
+    @property
+    def has_common_direction(self) -> bool:
+        """Whether all its texts' vectors lean one way, which should be removed before they are compared."""
+
+    @property
     def layer_count(self) -> int:
         """Counting layer 0, the input, which knows nothing of context."""
 
@@ -39,6 +49,34 @@ class Encoder(Protocol):
 
     def encode_texts(self, texts: Sequence[str], progress: Progress) -> Floats:
         """A unit vector for each text, or zeros if it has nothing that the model knows."""
+
+
+def word_states(
+    encoder: Encoder,
+    sentences: Sequence[Sentence],
+    layers: Sequence[int],
+    progress: Progress,
+    *,
+    pooled: bool = False,
+) -> Floats:
+    """`encode_words` for many sentences, in half the memory. `pooled` gives each sentence its words' mean."""
+    lengths = np.array([len(sentence.spans) for sentence in sentences], np.int64)
+    starts = np.arange(len(lengths) + 1) if pooled else offsets(lengths)
+    shape = len(layers), int(starts[-1]), encoder.dim
+    limits.require_memory(
+        2 * math.prod(shape), "Holding every word's vectors", "Use less text, or the linear head."
+    )
+    result = np.zeros(shape, np.float16)
+    for block in weighted_blocks(lengths + 1, 8000):
+        part = progress.within(block.start / len(lengths), block.stop / len(lengths))
+        states = encoder.encode_words(sentences[block], layers, part)
+        if pooled:
+            states = np.stack([run_sums(layer, lengths[block]) for layer in states]) / np.maximum(
+                lengths[block, None], 1
+            )
+        result[:, starts[block.start] : starts[block.stop]] = np.clip(states, -6e4, 6e4)
+        progress.report(block.stop / len(lengths))
+    return result
 
 
 class Inside(NamedTuple):
@@ -58,30 +96,37 @@ class ContextualEncoder(Encoder, Protocol):
 
 
 class StaticEncoder:
-    """A word has one vector. A text is the sum of its words, with common words weighted down as in SIF."""
+    """A word has one vector. A text is the sum of its words, by default with common words weighted down."""
 
     layer_count = 1
 
-    def __init__(self, vectors: WordVectors) -> None:
+    def __init__(self, vectors: WordVectors, weighting: str = "sif") -> None:
+        if weighting not in WEIGHTINGS:
+            raise UserError(f"The weighting must be one of {', '.join(WEIGHTINGS)}, not “{weighting}”.")
         if isinstance(vectors, OneHotVectors):
             raise UserError("One-hot vectors hold no meaning to encode text with. Choose another model.")
-        self.vectors, self.dim = vectors, vectors.dim
+        self.vectors, self.dim, self.text_dim = vectors, vectors.dim, vectors.dim
+        self.has_common_direction = self._weighted = weighting == "sif"
         # A vector file has no counts, but is sorted by frequency, so Zipf's law stands in.
         counts = 1 / np.arange(2, len(vectors) + 2) if vectors.counts is None else vectors.counts
         self._weights = _SIF_SMOOTHING / (_SIF_SMOOTHING + counts / max(counts.sum(), 1e-9))
 
-    def _vectors_of(self, words: Sequence[str]) -> Floats:
-        vectors, result = self.vectors, np.zeros((len(words), self.dim), np.float32)
-        for at, word in enumerate(words):
-            if vectors.has_direction(word):
-                result[at] = vectors[word]
-        return result
+    def _look_up(self, words: Sequence[str]) -> tuple[Floats, Ints]:
+        """Each word's vector, or zeros, and its row, or −1."""
+        vectors, index = self.vectors, self.vectors.index
+        found = (index[word] if word in index else vectors.find(word) for word in words)
+        rows = np.array([-1 if row is None else row for row in found], np.int64)
+        result = np.where(((rows >= 0) & vectors.usable[rows])[:, None], vectors.matrix[rows], np.float32(0))
+        for at in np.flatnonzero(rows < 0) if vectors.subwords else ():
+            if vectors.has_direction(words[at]):
+                result[at] = vectors[words[at]]
+        return result, rows
 
     def encode_words(
         self, sentences: Sequence[Sentence], layers: Sequence[int], progress: Progress
     ) -> Floats:
         words = [text[start:end] for text, spans in sentences for start, end in spans]
-        return np.repeat(self._vectors_of(words)[None], len(layers), axis=0)
+        return np.repeat(self._look_up(words)[0][None], len(layers), axis=0)
 
     def encode_texts(self, texts: Sequence[str], progress: Progress) -> Floats:
         from scipy.sparse import csr_array
@@ -90,12 +135,12 @@ class StaticEncoder:
         result = np.zeros((len(texts), self.dim), np.float32)
         for block in blocks(len(texts), 20_000):
             corpus = Corpus.from_texts(texts[block], options)
-            rows = [self.vectors.find(word) for word in corpus.words]
-            weights = np.array([1 if row is None else self._weights[row] for row in rows], np.float32)
-            owners = np.repeat(corpus.passage_documents, np.diff(corpus.passage_starts))
+            table, rows = self._look_up(corpus.words)
+            weights = np.where((rows >= 0) & self._weighted, self._weights[rows], 1).astype(np.float32)
             bags = csr_array(
-                (weights[corpus.tokens], (owners, corpus.tokens)), (len(result[block]), len(rows))
+                (weights[corpus.tokens], corpus.tokens, corpus.document_starts),
+                (len(corpus.source), len(rows)),
             )
-            result[block] = unit_rows(bags @ self._vectors_of(corpus.words))
+            result[block] = unit_rows(bags @ table)
             progress.report(block.stop / len(texts))
         return result

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from embedding_explorer.core.arrays import Floats
-from embedding_explorer.vectors.word_vectors import WordVectors
+from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 
 Curve = tuple[tuple[float, float], ...]
 
@@ -27,13 +27,25 @@ class Record:
     stopped_early: bool = False
     seconds: float = 0
     version: str = ""
+    versions: dict[str, str] = field(default_factory=dict)  # of Python and the libraries that trained it
+    documents: int = 0
+    preprocessing: tuple[str, ...] = ()  # in words. The exact options are with the vectors
+    stages: tuple[int, ...] = ()  # the epochs asked for at first, and each time that it was trained more
+    cpu_seconds: float = 0
+    peak_memory: int = 0  # in bytes
+    debiasing: tuple[dict[str, Any], ...] = ()  # the word lists, for each time that it was debiased
+    path: str = ""  # of the vector file that it was read from
+    limit: int | None = None  # on the words that were read
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Record":
-        sequences = {name: tuple(data[name]) for name in ("chosen", "loss")}
+        sequences = {
+            name: tuple(data.get(name, ()))
+            for name in ("chosen", "loss", "preprocessing", "stages", "debiasing")
+        }
         parts = {name: tuple(map(tuple, points)) for name, points in data["curve_parts"].items()}
         return cls(**{**data, **sequences, "curve": tuple(map(tuple, data["curve"])), "curve_parts": parts})
 
@@ -58,3 +70,11 @@ class Model:
     record: Record = field(default_factory=Record)
     weights: Mapping[str, Floats] = field(default_factory=dict, repr=False)
     network: Network | None = None
+
+    @property
+    def size(self) -> int:
+        """The bytes in its word vectors, n-grams and network. A pretrained network's are on disk, and not counted."""
+        parts = () if isinstance(self.vectors, OneHotVectors) else (self.vectors, self.vectors.subwords)
+        return sum(each.matrix.nbytes for each in parts if each) + sum(
+            map(len, self.network.files.values() if self.network else ())
+        )

@@ -136,6 +136,19 @@ class WordVectors:
         result.options, result.rare_words = options, {}
         return result
 
+    def with_matrix(self, matrix: Floats) -> "WordVectors":
+        """The same words with other vectors, and so with no subwords."""
+        result = WordVectors(
+            self.words,
+            matrix,
+            self.counts,
+            options=self.options,
+            rare_words=self.rare_words,
+            metadata=self.metadata,
+        )
+        result.index, result.folded_index = self.index, self.folded_index
+        return result
+
     def prepare(self) -> None:
         """Build the indexes now, so that the first query is as quick as the rest."""
         _ = self.index, self.folded_index, self._scaling, self.subwords and self.subwords.compose("a")
@@ -251,15 +264,17 @@ class WordVectors:
 
     def combine(self, weighted: Sequence[tuple[str, float]], k: int = 10, method: str = "add") -> Answer:
         """Rank words against a weighted sum ("add") or product ("multiply") of words."""
-        if method not in ANALOGY_METHODS:
-            raise UserError(f"The method must be one of {', '.join(ANALOGY_METHODS)}, not {quoted(method)}.")
-        terms = self._terms(weighted)
-        direction = self.direction(weighted)
-        scores = self.cosines(direction) if method == "add" else self._products(terms)
+        scores, terms = self.scores(weighted, method), self._terms(weighted)
         rows = [self.index[word] for word in terms if word in self.index]
         left_out = [LeftOut(self.words[row], float(scores[row]), 1 + _above(scores, row)) for row in rows]
         scores[rows] = -np.inf
         return Answer(terms, self._ranked(scores, k), sorted(left_out, key=lambda entry: entry.rank))
+
+    def scores(self, weighted: Sequence[tuple[str, float]], method: str = "add") -> Floats:
+        if method not in ANALOGY_METHODS:
+            raise UserError(f"The method must be one of {', '.join(ANALOGY_METHODS)}, not {quoted(method)}.")
+        direction = self.direction(weighted)
+        return self.cosines(direction) if method == "add" else self._products(self._terms(weighted))
 
     def direction(self, weighted: Sequence[tuple[str, float]]) -> Floats:
         """The weighted sum of the words' unit vectors, scaled to length one."""

@@ -61,14 +61,21 @@ class Reader:
         return self.archive.open(member)
 
     def array(self, member: str, dtype: type, *shape: int | None) -> NDArray[Any]:
-        with self._open(member) as stream:
-            array = read_array(stream, self.name)
-            require(not stream.read(1))  # reaching the end also checks the CRC
+        array = self.numbers(member, np.generic)
         require(
             array.ndim == len(shape)
             and all(size in (None, found) for size, found in zip(shape, array.shape, strict=True))
         )
         array = np.ascontiguousarray(array.astype(dtype, casting="same_kind", copy=False))
+        array.flags.writeable = False
+        return array
+
+    def numbers(self, member: str, kind: type) -> NDArray[Any]:
+        """An array of any shape."""
+        with self._open(member) as stream:
+            array = read_array(stream, self.name)
+            require(not stream.read(1))  # reaching the end also checks the CRC
+        require(np.issubdtype(array.dtype, kind))
         array.flags.writeable = False
         return array
 

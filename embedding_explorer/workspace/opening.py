@@ -1,8 +1,10 @@
 """Reading a workspace, and refusing one that is damaged or from a newer release."""
 
 import contextlib
+import typing
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,8 @@ from embedding_explorer.vectors.model import Model, Network, Record
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 from embedding_explorer.workspace.container import MANIFEST, Reader, require
 from embedding_explorer.workspace.saving import FORMAT, FORMAT_VERSION
-from embedding_explorer.workspace.workspace import SUFFIX, Entry, Workspace
+from embedding_explorer.workspace.values import Special, unpacked
+from embedding_explorer.workspace.workspace import FINDINGS, RESULTS, SUFFIX, Entry, Workspace
 
 _DAMAGE = (
     *(ValueError, KeyError, TypeError, IndexError, AttributeError, EOFError, OSError, RuntimeError),
@@ -53,11 +56,22 @@ def open_workspace(path: PathLike, progress: Progress | None = None, *, with_tex
                     f"{source.name} was saved by a newer Embedding Explorer (format {manifest['version']}; "
                     f"this one reads up to {FORMAT_VERSION}). Update the app to open it."
                 )
-            return _workspace(reader, manifest, with_text)
+            return _workspace(reader, _migrated(manifest), with_text)
         except _DAMAGE as error:
             raise UserError(
                 f"{source.name} is damaged, or is not a workspace. Try an earlier copy."
             ) from error
+
+
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest["version"] == 1:  # it kept no results of analyses
+        results = {"encodings": [], "classifiers": [], "taggers": [], "ensemble": None}
+        manifest = manifest | {
+            "models": [model | results for model in manifest["models"]],
+            "comparison": None,
+            "periods": None,
+        }
+    return manifest
 
 
 def _workspace(read: Reader, manifest: dict[str, Any], with_text: bool) -> Workspace:
@@ -68,6 +82,7 @@ def _workspace(read: Reader, manifest: dict[str, Any], with_text: bool) -> Works
         for data in manifest["models"]
     )
     require(-1 <= manifest["current_model"] < max(1, len(models)))
+    special: Special = {Corpus: corpora.__getitem__, WordVectors: partial(_vectors, read)}
     return Workspace(
         models,
         tuple(corpus for corpus, data in zip(corpora, manifest["corpora"], strict=False) if data["listed"]),
@@ -75,6 +90,11 @@ def _workspace(read: Reader, manifest: dict[str, Any], with_text: bool) -> Works
         {name: tuple(map(str, words)) for name, words in manifest["word_lists"].items()},
         {name: str(text) for name, text in manifest["test_sets"].items()},
         dict(manifest["view"]),
+        **{
+            name: unpacked(read, typing.get_type_hints(Workspace)[name], manifest[name], special)
+            for name in FINDINGS
+            if with_text
+        },
     )
 
 
@@ -145,7 +165,9 @@ def _entry(read: Reader, data: dict[str, Any], corpus: Corpus | None) -> Entry:
         xy = read.array(stored["xy"], np.float32, len(rows), 2)
         require(stored["method"] in METHODS and len(rows) and np.isfinite(xy).all())
         layouts.append(Layout(rows, xy, stored["method"], int(stored["seed"])))
-    return Entry(str(data["name"]), model, corpus, tuple(layouts))
+    own: Special = {Model: lambda mark: model, WordVectors: lambda mark: vectors}
+    results = {name: unpacked(read, typing.get_type_hints(Entry)[name], data[name], own) for name in RESULTS}
+    return Entry(str(data["name"]), model, corpus, tuple(layouts), **results)
 
 
 def _vectors(read: Reader, data: dict[str, Any]) -> WordVectors:

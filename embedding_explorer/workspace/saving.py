@@ -2,6 +2,7 @@
 
 import dataclasses
 import zipfile
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,12 +12,14 @@ from embedding_explorer.core.files import PathLike, atomic_write
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.documents import Documents
+from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 from embedding_explorer.workspace.container import Writer
-from embedding_explorer.workspace.workspace import Entry, Workspace
+from embedding_explorer.workspace.values import Special, packed
+from embedding_explorer.workspace.workspace import FINDINGS, RESULTS, Entry, Workspace
 
 FORMAT = "embedding-explorer-workspace"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_workspace(workspace: Workspace, path: PathLike, progress: Progress | None = None) -> None:
@@ -27,6 +30,7 @@ def save_workspace(workspace: Workspace, path: PathLike, progress: Progress | No
     sources = list(dict.fromkeys(corpus.source for corpus in corpora))
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         out = Writer(archive, progress)
+        special: Special = {Corpus: corpora.index, WordVectors: partial(_vectors, out)}
         out.manifest(
             {
                 "format": FORMAT,
@@ -49,6 +53,7 @@ def save_workspace(workspace: Workspace, path: PathLike, progress: Progress | No
                 "word_lists": dict(workspace.word_lists),
                 "test_sets": dict(workspace.test_sets),
                 "view": dict(workspace.view),
+                **{name: packed(out, getattr(workspace, name), special) for name in FINDINGS},
             }
         )
 
@@ -87,6 +92,11 @@ def _entry(out: Writer, entry: Entry) -> dict[str, Any]:
         "network": network
         and {**vars(network), "files": {name: out.data(data) for name, data in network.files.items()}},
         "name": entry.name,
+        # They refer to this entry's own model, which is stored once.
+        **{
+            name: packed(out, getattr(entry, name), dict.fromkeys((Model, WordVectors), lambda own: "own"))
+            for name in RESULTS
+        },
         "record": entry.model.record.to_json(),
         "vectors": _vectors(out, entry.model.vectors),
         "weights": {name: out.array(array) for name, array in entry.model.weights.items()},

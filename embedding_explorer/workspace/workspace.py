@@ -5,14 +5,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from embedding_explorer.analysis.encoding import Encoding
 from embedding_explorer.analysis.layout import Layout
+from embedding_explorer.analysis.supervised.classifying import Classifier
+from embedding_explorer.analysis.supervised.tagging import Tagger
+from embedding_explorer.analysis.trust.comparison import Comparison
+from embedding_explorer.analysis.trust.periods import Periods
+from embedding_explorer.analysis.trust.stability import Ensemble
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.wording import listed, quoted
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.vectors.model import Model
 
 SUFFIX = ".eex"
-_VIEWS_THAT_QUOTE = ("senses",)  # they hold sentences that the user typed or pasted
+# They hold text that the user typed or pasted, or values of the metadata.
+_VIEWS_THAT_QUOTE = ("senses", "text", "search", "classify", "compare")
+
+
+FINDINGS = ("comparison", "periods")  # the fields of a workspace that analyses fill
+RESULTS = ("encodings", "classifiers", "taggers", "ensemble")  # the fields of an entry that analyses fill
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +34,19 @@ class Entry:
     model: Model
     corpus: Corpus | None = None
     layouts: tuple[Layout, ...] = ()
+    encodings: tuple[Encoding, ...] = ()  # of corpora, for search and classification
+    classifiers: tuple[Classifier, ...] = ()
+    taggers: tuple[Tagger, ...] = ()
+    ensemble: Ensemble | None = None
 
     def without_text(self) -> "Entry":
         """With no text, metadata or paths, and no word from outside the vocabulary."""
         vectors = self.model.vectors
         options = vectors.options and vectors.options.spelling_only()
-        return Entry(
-            self.name, dataclasses.replace(self.model, vectors=vectors.respelt(options)), None, self.layouts
-        )
+        record = dataclasses.replace(self.model.record, path="")
+        model = dataclasses.replace(self.model, vectors=vectors.respelt(options), record=record)
+        ensemble = self.ensemble and dataclasses.replace(self.ensemble, vectors=model.vectors)
+        return Entry(self.name, model, layouts=self.layouts, ensemble=ensemble)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +57,12 @@ class Workspace:
     word_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     test_sets: Mapping[str, str] = field(default_factory=dict)  # the user's own, as typed
     view: Mapping[str, Any] = field(default_factory=dict)  # the window's state, as JSON
+    comparison: Comparison | None = None
+    periods: Periods | None = None
 
     def all_corpora(self) -> list[Corpus]:
-        return list(dict.fromkeys([*self.corpora, *(entry.corpus for entry in self.models if entry.corpus)]))
+        owners: list[Any] = [*self.models, *(self.comparison.sides if self.comparison else ())]
+        return list(dict.fromkeys([*self.corpora, *(owner.corpus for owner in owners if owner.corpus)]))
 
     def entry(self, name: str | None = None) -> Entry:
         """The model called `name`, or else the one that was current."""
@@ -62,4 +81,4 @@ class Workspace:
         """For sharing: the models, maps and lists, but none of the text."""
         models = tuple(entry.without_text() for entry in self.models)
         view = {name: state for name, state in self.view.items() if name not in _VIEWS_THAT_QUOTE}
-        return dataclasses.replace(self, models=models, corpora=(), view=view)
+        return dataclasses.replace(self, models=models, corpora=(), view=view, **dict.fromkeys(FINDINGS))

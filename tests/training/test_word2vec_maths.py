@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import embedding_explorer as ee
+from embedding_explorer.core.arrays import cut_into_spans
 from embedding_explorer.training import word2vec_kernels as kernels
 from embedding_explorer.training import word2vec_tables as tables
 from embedding_explorer.training.contexts import context_probabilities
-from embedding_explorer.training.schedule import cut_into_spans
 from embedding_explorer.training.word2vec_run import Word2VecRun, scratch_for
 from tests.helpers import run_python
 

@@ -87,3 +87,12 @@ class TextDialog(Dialog):
             self.fail(error)
         else:
             self.accept()
+
+
+class ReadingDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str) -> None:
+        super().__init__(parent, title, (520, 520))
+        self.text = text_box(title)
+        self.text.setReadOnly(True)
+        self.text.setPlainText(text)
+        self.lay_out(column(self.text), close="Close")

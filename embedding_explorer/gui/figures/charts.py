@@ -26,18 +26,31 @@ from embedding_explorer.gui.figures.style import (
 )
 
 
-def draw_grid(painter: QPainter, view: View, plot: QRectF, style: Style, *, x_ticks: bool = True) -> None:
+def draw_grid(
+    painter: QPainter, view: View, plot: QRectF, style: Style, *, x_ticks: bool = True, y_ticks: bool = True
+) -> None:
     small = font(11)
     for x in ticks(view.left, view.right, max(3, int(plot.width() / 80))) if x_ticks else ():
         at = view.to_area(plot, x, view.bottom)
         painter.setPen(pen(style.muted if x == 0 else faded(style.rule, 0.6)))
         painter.drawLine(at, QPointF(at.x(), plot.top()))
         draw_text(painter, at + QPointF(0, 11), number(x), style.soft_ink, CENTRE, small)
-    for y in ticks(view.bottom, view.top, max(3, int(plot.height() / 45))):
+    for y in ticks(view.bottom, view.top, max(3, int(plot.height() / 45))) if y_ticks else ():
         at = view.to_area(plot, view.left, y)
         painter.setPen(pen(style.muted if y == 0 else faded(style.rule, 0.6)))
         painter.drawLine(at, QPointF(plot.right(), at.y()))
         draw_text(painter, at - QPointF(5, 0), number(y), style.soft_ink, RIGHT, small)
+
+
+def draw_group_names(painter: QPainter, plot: QRectF, names: Sequence[str], style: Style) -> None:
+    """Under evenly spaced slots, skipping some if they would collide."""
+    slot, small = plot.width() / max(1, len(names)), font(11)
+    every = int(
+        np.ceil(min(90, max((text_width(name, small) + 8 for name in names), default=1)) / max(slot, 0.01))
+    )
+    for at in range(0, len(names), every):
+        place = QPointF(plot.left() + (at + 0.5) * slot, plot.bottom() + 11)
+        draw_text(painter, place, visible(names[at]), style.ink, CENTRE, small, every * slot)
 
 
 def draw_axis_titles(
@@ -104,10 +117,8 @@ class Shares:
         draw_grid(painter, view, plot, style, x_ticks=False)
         draw_axis_titles(painter, plot, ("", "% of uses"), style, (40, 0))
         slot, small = plot.width() / view.right, font(10)
-        every = int(
-            np.ceil(min(90, max((text_width(name, small) + 8 for name in self.groups), default=1)) / slot)
-        )
-        for at, (name, counts) in enumerate(zip(self.groups, self.table, strict=True)):
+        draw_group_names(painter, plot, self.groups, style)
+        for at, counts in enumerate(self.table):
             edges = np.concatenate([[0], 100 * np.cumsum(counts) / counts.sum()])
             for colour, low, high in zip(
                 [*style.hues[: len(self.categories)], style.muted], edges, edges[1:], strict=False
@@ -120,16 +131,6 @@ class Shares:
             if slot >= 16:
                 draw_text(
                     painter, QPointF(middle, plot.top() - 8), str(counts.sum()), style.soft_ink, CENTRE, small
-                )
-            if at % every == 0:
-                draw_text(
-                    painter,
-                    QPointF(middle, plot.bottom() + 11),
-                    visible(name),
-                    style.ink,
-                    CENTRE,
-                    small,
-                    every * slot,
                 )
         draw_legend(painter, legend, area.adjusted(0, area.height() - below, 0, 0), style)
 

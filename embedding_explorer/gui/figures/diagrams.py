@@ -33,6 +33,7 @@ class HeatMap:
     values: Floats
     title: str = "Cosine"
     with_diagonal: bool = False
+    digits: int = 2
 
     def _grid(self, area: QRectF) -> tuple[QPointF, float, float]:
         """The top left corner, the size of a cell, and the room for names."""
@@ -49,10 +50,11 @@ class HeatMap:
 
     def paint(self, painter: QPainter, area: QRectF, style: Style) -> None:
         corner, cell, names = self._grid(area)
-        others = self.values[~np.eye(len(self.words), dtype=bool) | self.with_diagonal]
-        low, high = min(0.0, float(others.min())), max(0.1, float(others.max()))
+        drawn = np.isfinite(self.values) & (~np.eye(len(self.words), dtype=bool) | self.with_diagonal)
+        others = self.values[drawn]
+        low, high = float(others.min(initial=0)), float(others.max(initial=0.1))
         colours = [style.on_ramp(step / 63) for step in range(64)]
-        steps = np.rint(np.clip((self.values - low) / (high - low), 0, 1) * 63).astype(int).tolist()
+        steps = np.rint(np.clip((np.nan_to_num(self.values) - low) / (high - low), 0, 1) * 63).astype(int).tolist()
         every, small, seam = int(np.ceil(12 / cell)), font(10), 1 if cell > 9 else 0
         for row, word in enumerate(self.words):
             middle = (row + 0.5) * cell
@@ -69,14 +71,21 @@ class HeatMap:
                     painter, corner + QPointF(middle, -6), -90, visible(word), style.ink, 0, names - 10
                 )
             for column, step in enumerate(steps[row]):
-                shown = self.with_diagonal or row != column
+                shown = drawn[row, column]
                 box = QRectF(corner.x() + column * cell, corner.y() + row * cell, cell - seam, cell - seam)
                 painter.fillRect(box, colours[step] if shown else QColor(style.rule))
-                if cell >= 29 and shown:
+                if cell >= 13 + 8 * self.digits and shown:
                     ink = "#111111" if colours[step].lightnessF() > 0.42 else "#ffffff"
-                    draw_text(painter, box.center(), f"{self.values[row, column]:.2f}", ink, CENTRE, small)
+                    draw_text(
+                        painter,
+                        box.center(),
+                        f"{self.values[row, column]:z.{self.digits}f}",
+                        ink,
+                        CENTRE,
+                        small,
+                    )
         legend = Colouring.legend(self.title, ends=(f"{low:.2f}", f"{high:.2f}"))
-        left = min(corner.x(), area.right() - 250)
+        left = max(area.left(), min(corner.x(), area.right() - 250))
         draw_legend(painter, legend, QRectF(left, corner.y() + cell * len(self.words) + 8, 250, 20), style)
 
 

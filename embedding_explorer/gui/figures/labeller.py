@@ -37,8 +37,6 @@ class Labeller:
         scene, view, area, zoom, *_ = frame
         taken, placed = Occupancy(area.width(), area.height()), []
         before, self._sides = self._sides, {}
-        if not scene.labelled:
-            return []
 
         def add(
             word: str, x: float, y: float, look: Look, sides: tuple[int, ...], air: float, gap: float = 3
@@ -63,6 +61,8 @@ class Labeller:
                 )
                 add(mark.word, at.x(), at.y(), look, _ALL_SIDES, 1.5, 8 if selected else 5)
                 taken.take(at.x() - 4, at.y() - 4, at.x() + 4, at.y() + 4)
+        if not scene.labelled:
+            return placed
         named = bool(scene.colouring.places) and zoom < _NAMES_UNTIL_ZOOM and len(frame.points) > _FEW
         if named:
             placed += _region_names(frame, taken, style)

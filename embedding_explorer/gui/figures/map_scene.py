@@ -8,6 +8,7 @@ from embedding_explorer.analysis.axes import Axis
 from embedding_explorer.analysis.distortion import kept_by_word
 from embedding_explorer.analysis.layout import METHODS, REFINED_WORDS, Layout, place_word
 from embedding_explorer.analysis.regions import find_regions
+from embedding_explorer.analysis.trust.stability import Ensemble
 from embedding_explorer.analysis.word_groups import Grouping, groupings, typical_groups
 from embedding_explorer.core.arrays import Floats, Ints
 from embedding_explorer.core.errors import UserError
@@ -63,6 +64,7 @@ def colourings(
             lambda layout, progress: _by_similarity(vectors, layout, selected),
         ),
         "kept": ("True neighbours kept", lambda layout, progress: _by_kept(vectors, layout, progress)),
+        "stability": ("Stability", lambda layout, progress: _by_stability(entry.ensemble, layout, progress)),
         "lists": ("Word lists", lambda layout, progress: _by_lists(vectors, layout, lists)),
     }
     for number, name in enumerate("xy" if axes else ""):
@@ -70,7 +72,10 @@ def colourings(
     for column in vectors.metadata:
         ways[f"column:{column}"] = (column, _by_column(vectors, column))
     for grouping in groupings(entry.corpus) if entry.corpus and only not in (*ways, "none") else ():
-        ways[f"column:{grouping.title}"] = (f"Typical of: {grouping.title}", _by_group(entry, grouping))
+        ways[f"column:{grouping.title}"] = (
+            f"Typical of: {grouping.title}",
+            _by_typical_group(entry, grouping),
+        )
     return ways | {"none": ("One colour", lambda layout, progress: Colouring.plain(len(layout.rows)))}
 
 
@@ -154,19 +159,33 @@ def _by_column(vectors: WordVectors, column: str) -> Painter:
     return paint
 
 
-def _by_group(entry: Entry, grouping: Grouping) -> Painter:
+def _by_typical_group(entry: Entry, grouping: Grouping) -> Painter:
     def paint(layout: Layout, progress: Progress) -> Colouring:
         assert entry.corpus
         names, numbers = typical_groups(entry.corpus, grouping, len(entry.model.vectors))
-        title, shown = f"Most typical {grouping.period or grouping.column}", numbers[layout.rows]
-        if grouping.period:
-            years = np.array([*(int(name.rstrip("s")) for name in names), np.nan])
-            return Colouring.ramp(
-                title, years[shown], years[0], years[-2], (names[0], names[-1]), "evenly used"
-            )
-        return _by_category(title, names, shown, "evenly used")
+        title = f"Most typical {grouping.period or grouping.column}"
+        return by_group(title, grouping, names, numbers[layout.rows], "evenly used")
 
     return paint
+
+
+def by_group(
+    title: str, grouping: Grouping, names: Sequence[str], numbers: Ints, unnumbered: str
+) -> Colouring:
+    """Periods get a ramp, and other groups a hue each."""
+    if not grouping.period:
+        return _by_category(title, names, numbers, unnumbered)
+    years = np.array([*(int(name.rstrip("s")) for name in names), np.nan])
+    return Colouring.ramp(title, years[numbers], years[0], years[-2], (names[0], names[-1]), unnumbered)
+
+
+def _by_stability(ensemble: Ensemble | None, layout: Layout, progress: Progress) -> Colouring:
+    if ensemble is None:
+        raise UserError("Choose “Check stability” in the Model menu first.")
+    shares = ensemble.steadiness(progress)[layout.rows]
+    return Colouring.ramp(
+        "Ten neighbours kept on resampling", shares, 0, 0.8, ("none", "8 or more"), "rare, not measured"
+    )
 
 
 def _by_category(title: str, names: Sequence[str], numbers: Ints, unnumbered: str) -> Colouring:

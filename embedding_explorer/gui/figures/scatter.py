@@ -14,6 +14,7 @@ from embedding_explorer.gui.figures.charts import draw_axis_titles, draw_grid
 from embedding_explorer.gui.figures.labeller import Frame, Labeller
 from embedding_explorer.gui.figures.labels import Label
 from embedding_explorer.gui.figures.legend import draw_legend, legend_height
+from embedding_explorer.gui.figures.plots import draw_interval
 from embedding_explorer.gui.figures.scene import MUTED, Scene, View, shade_table
 from embedding_explorer.gui.figures.style import Style, draw_dot, faded, pen
 
@@ -193,6 +194,13 @@ class Scatter:
         for start, end in scene.arrows:
             ends = (view.to_area(plot, *scene.xy[point]) for point in (start, end))
             drawing.draw_arrow(painter, next(ends), next(ends), style.accent)
+        for (x, y), (across, up) in zip(
+            scene.xy, () if scene.error_bars is None else scene.error_bars[:600], strict=False
+        ):
+            draw_interval(
+                painter, view.to_area(plot, across[0], y), view.to_area(plot, across[1], y), style.hues[0]
+            )
+            draw_interval(painter, view.to_area(plot, x, up[0]), view.to_area(plot, x, up[1]), style.hues[0])
         if len(scene.picked):
             painter.setPen(pen(faded(style.ink, 0.75), 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -116,6 +116,7 @@ class Scene:
     marks: tuple[Mark, ...] = ()
     picked: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     arrows: tuple[tuple[int, int], ...] = ()
+    error_bars: Floats | None = None  # (point, x or y, low or high)
 
     @classmethod
     def of_words(
@@ -137,6 +138,7 @@ class Scene:
         return mark.xy if mark.point < 0 else (float(self.xy[mark.point, 0]), float(self.xy[mark.point, 1]))
 
     def whole_view(self) -> View:
-        low, high = (np.array([pick(column) for column in self.xy.T]) for pick in (np.min, np.max))
+        extent = self.xy if self.error_bars is None else np.vstack(list(self.error_bars.transpose(2, 0, 1)))
+        low, high = (np.array([pick(column) for column in extent.T]) for pick in (np.min, np.max))
         margin = np.where(high > low, high - low, 1) * (0.14 if len(self.xy) < 300 else 0.04)
         return View(*(float(edge) for pair in zip(low - margin, high + margin, strict=True) for edge in pair))

@@ -126,12 +126,19 @@ def draw_text(
 
 
 def draw_turned_text(
-    painter: QPainter, at: QPointF, angle: float, text: str, colour: str, align: float, most: float
+    painter: QPainter,
+    at: QPointF,
+    angle: float,
+    text: str,
+    colour: str,
+    align: float,
+    most: float,
+    face: QFont | None = None,
 ) -> None:
     painter.save()
     painter.translate(at)
     painter.rotate(angle)
-    draw_text(painter, QPointF(), text, colour, align, most_width=most)
+    draw_text(painter, QPointF(), text, colour, align, face, most)
     painter.restore()
 
 

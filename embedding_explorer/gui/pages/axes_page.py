@@ -4,10 +4,12 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from embedding_explorer.analysis import axes
 from embedding_explorer.analysis.captions import describe_model
+from embedding_explorer.analysis.trust.stability import Ensemble
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import listed, quoted
@@ -105,7 +107,12 @@ class AxesPage(QWidget):
         for box in self.boxes.values():
             box.textChanged.connect(self.edited)
             box.textChanged.connect(lambda box=box: session.touch() if box.hasFocus() else None)
-        for signal in (self.mode.currentChanged, self.word_list.chosen, session.model_changed):
+        for signal in (
+            self.mode.currentChanged,
+            self.word_list.chosen,
+            session.model_changed,
+            session.results_changed,
+        ):
             signal.connect(self._refresh)
         session.lists_changed.connect(self._offer_lists)
         session.word_changed.connect(self._draw)
@@ -161,7 +168,7 @@ class AxesPage(QWidget):
             return (
                 _heat_plot(vectors, known, missing)
                 if mode
-                else _axes_plot(vectors, known, missing, make_axis(0), make_axis(1))
+                else _axes_plot(vectors, known, missing, make_axis(0), make_axis(1), entry.ensemble)
             )
 
         session.jobs.start(_JOB, work, self._show, lambda error: self._show(None, error))
@@ -223,14 +230,36 @@ def _agreement(axis: axes.Axis) -> str:
 
 
 def _axes_plot(
-    vectors: WordVectors, words: list[str], missing: list[str], x: axes.Axis, y: axes.Axis
+    vectors: WordVectors,
+    words: list[str],
+    missing: list[str],
+    x: axes.Axis,
+    y: axes.Axis,
+    ensemble: Ensemble | None,
 ) -> Plot:
-    xy = axes.positions_on(vectors, words, x, y)
-    return Plot(
-        Scene.of_words(words, xy, (f"Cosine with {x.title}", f"Cosine with {y.title}")),
+    places, titles = (
+        axes.positions_on(vectors, words, x, y).tolist(),
+        (f"Cosine with {x.title}", f"Cosine with {y.title}"),
+    )
+    scene, remark = (
+        Scene.of_words(words, np.array(places), titles),
         f"Across: {_agreement(x)}. Up: {_agreement(y)}.",
-        [Column("Word", word=True), Column(x.title, ".3f"), Column(y.title, ".3f")],
-        [(word, *place) for word, place in zip(words, xy.tolist(), strict=True)],
+    )
+    if ensemble:
+        intervals = list(zip(*(ensemble.on_axis(words, axis.pairs) for axis in (x, y)), strict=True))
+        table = np.array(
+            [
+                [each or [value] * 3 for each, value in zip(*pair, strict=True)]
+                for pair in zip(intervals, places, strict=True)
+            ]
+        )
+        scene = dataclasses.replace(Scene.of_words(words, table[:, :, 0], titles), error_bars=table[:, :, 1:])
+        places, remark = intervals, f"Points are means, with {ensemble.describe()} {remark}"
+    return Plot(
+        scene,
+        remark,
+        [Column("Word", word=True), Column(x.title, ".3f", width=220), Column(y.title, ".3f", width=220)],
+        [(word, *place) for word, place in zip(words, places, strict=True)],
         [*x.missing, *y.missing, *missing],
     )
 

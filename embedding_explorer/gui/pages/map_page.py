@@ -71,6 +71,7 @@ class MapPage(QWidget):
         session.word_changed.connect(self._word_changed)
         session.word_sought.connect(self._seek)
         session.lists_changed.connect(self.recolour)
+        session.results_changed.connect(lambda: self.recolour() if self.colour.key == "stability" else None)
         session.jobs.cancelled.connect(self._cancelled)
         self.source.changed.connect(self._take_layout)
         self.source.failed.connect(self._fail)

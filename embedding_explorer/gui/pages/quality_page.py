@@ -12,9 +12,8 @@ from embedding_explorer.analysis.evaluation import DEFAULT_TOP, Score, evaluate
 from embedding_explorer.analysis.test_sets import (
     BUILTIN_NAME,
     TestSet,
-    builtin_analogies,
+    available_test_sets,
     parse_test_set,
-    read_test_set,
 )
 from embedding_explorer.core.downloads import DOWNLOADS, fetch
 from embedding_explorer.core.progress import Progress
@@ -119,11 +118,7 @@ class QualityPage(QWidget):
         )
 
         def work(progress: Progress) -> tuple[list[TestSet], list[list[Score]]]:
-            tests = [
-                builtin_analogies(),
-                *(read_test_set(each.path) for each in _PUBLIC_SETS if each.path.exists()),
-            ]
-            tests += [parse_test_set(text, name) for name, text in own.items()]
+            tests = available_test_sets(own)
             for model, scores in known:
                 for test in tests:
                     if (test, top) not in scores:
@@ -246,7 +241,8 @@ class QualityPage(QWidget):
         def accept(name: str, text: str) -> None:
             if text.strip():
                 parse_test_set(text, name)
-            sets.pop(old_name, None)
+            if (old := sets.pop(old_name, None)) and not text.strip():
+                self._session.removed(old_name, lambda: self._add({old_name: old}))
             self._add({name: text} if text.strip() else {})
 
         TextDialog(self, "Your test set", _HELP, accept, old_name or "My test", sets.get(old_name, "")).open()

@@ -26,7 +26,7 @@ from embedding_explorer.gui.widgets.parts import (
 def _card(title: str, text: str, action: Action) -> QPushButton:
     card = button("", action, "card")
     card.setAccessibleName(title)
-    card.setFixedHeight(118)
+    card.setFixedHeight(128)
     card.setLayout(column(label(title, "name"), label(text, "soft"), STRETCH, margins=(18, 16, 18, 12)))
     for child in card.findChildren(QLabel):
         child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -34,7 +34,7 @@ def _card(title: str, text: str, action: Action) -> QPushButton:
 
 
 class WelcomePage(QWidget):
-    def __init__(self, opener: Opener) -> None:
+    def __init__(self, opener: Opener, learn: Action) -> None:
         super().__init__()
         self._opener = opener
         logo = label(wrap=False)
@@ -53,6 +53,11 @@ class WelcomePage(QWidget):
             "Use your own text",
             "Open or drop text, PDF, Word, spreadsheets, a vector file or a workspace.",
             opener.ask_for_files,
+        )
+        self.learn_button = _card(
+            "Take the lessons",
+            "Six short lessons show how each kind of model learns, a step at a time.",
+            learn,
         )
         self.download_buttons = {
             key: button(
@@ -96,12 +101,12 @@ class WelcomePage(QWidget):
         body = boxed(
             column(
                 title,
-                row(self.sample_button, self.starter_button, self.open_button, spacing=14),
+                row(self.sample_button, self.starter_button, self.open_button, self.learn_button, spacing=14),
                 lists,
                 spacing=30,
             )
         )
-        body.setFixedWidth(860)
+        body.setFixedWidth(1020)
         self.setLayout(column(STRETCH, row(STRETCH, body, STRETCH), STRETCH))
 
     def showEvent(self, event: object) -> None:

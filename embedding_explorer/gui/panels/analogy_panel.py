@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from embedding_explorer.analysis.axes import arithmetic_path
 from embedding_explorer.analysis.captions import describe_model
+from embedding_explorer.analysis.trust.stability import StableWord
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import short_count, visible
 from embedding_explorer.gui.figures.diagrams import Arrows
+from embedding_explorer.gui.panels.word_panel import stability_columns
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.figure_view import FigureView
 from embedding_explorer.gui.widgets.finder import WordBox
@@ -55,11 +57,7 @@ class AnalogyPanel(QWidget):
             "3CosAdd adds and subtracts cosines. 3CosMul multiplies and divides them.", ANALOGY_METHODS, 6
         )
         self.problem, self.left_out = WordLinks("problem"), WordLinks("small")
-        self.answers = Table(
-            "Analogy answers",
-            [Column("Answer", word=True), Column("Score", ".2f", bar=True, width=110)],
-            visible_rows=3,
-        )
+        self.answers = Table("Analogy answers", visible_rows=3)
         self.answers.setMaximumHeight(self.answers.minimumHeight())
         self.arrows = FigureView("Analogy arrows", 104)
         self.small_corpus = label(kind="small")
@@ -98,7 +96,13 @@ class AnalogyPanel(QWidget):
         for box in (*self.boxes, self.expression):
             box.textChanged.connect(soon)
             box.returnPressed.connect(self._refresh)
-        for signal in (session.model_changed, session.live_changed, self.method.chosen, self.mode.chosen):
+        for signal in (
+            session.model_changed,
+            session.live_changed,
+            session.results_changed,
+            self.method.chosen,
+            self.mode.chosen,
+        ):
             signal.connect(self._refresh)
         for source in (self.answers.word_clicked, self.left_out.clicked, self.arrows.word_clicked):
             source.connect(session.select)
@@ -134,20 +138,26 @@ class AnalogyPanel(QWidget):
             self._fail(None)
             return
 
-        def work(progress: Progress) -> tuple[Answer, Arrows | None]:
+        def work(progress: Progress) -> tuple[Answer, Arrows | None, list[StableWord]]:
             if in_boxes:
                 answer = vectors.combine([(b, 1), (a, -1), (c, 1)], _ANSWERS, method)
             else:
                 answer = vectors.calculate(expression, _ANSWERS, method)
-            return answer, Arrows(arithmetic_path(vectors, answer)) if answer.words else None
+            words, ensemble = [each.word for each in answer.words], entry and entry.ensemble
+            stable = (
+                ensemble.combine(list(answer.terms.items()), method=method, among=words) if ensemble else []
+            )
+            return answer, Arrows(arithmetic_path(vectors, answer)) if words else None, stable
 
         session.jobs.start(_JOB, work, lambda result: self._show(*result), self._fail)
 
-    def _show(self, answer: Answer, arrows: Arrows | None) -> None:
+    def _show(self, answer: Answer, arrows: Arrows | None, stable: list[StableWord]) -> None:
         entry = self._session.entry
         self.problem.show_problem(None)
         self.answer.setText(visible(answer.words[0].word) if answer.words else "?")
-        self.answers.show_rows(answer.words)
+        rows = [(*each, *more[1:]) for each, more in zip(answer.words, stable, strict=False)] or answer.words
+        numbers = stability_columns("Score") if stable else [Column("Score", ".2f", bar=True, width=110)]
+        self.answers.show_rows(rows, [Column("Answer", word=True), *numbers])
         ranks = (f"\u00a0#{entry.rank:,}" for entry in answer.left_out)
         self.left_out.show_words(
             "Left out, but would rank: " * bool(answer.left_out),

@@ -4,11 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from embedding_explorer.core.wording import counted, quoted, short_count
-from embedding_explorer.gui.dialogs import asking
-from embedding_explorer.gui.dialogs.corpus import CorpusDialog
+from embedding_explorer.core.wording import counted, short_count
 from embedding_explorer.gui.dialogs.phrases import PhrasesDialog
-from embedding_explorer.gui.opener import Opener
+from embedding_explorer.gui.opener import Opener, prepare_corpus
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.parts import (
     STRETCH,
@@ -25,7 +23,6 @@ from embedding_explorer.gui.widgets.parts import (
     tool,
 )
 from embedding_explorer.text.check import check_corpus
-from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.documents import Finding
 from embedding_explorer.training import defaults
 
@@ -105,17 +102,9 @@ class CorpusPanel(QWidget):
             f"Corpus check: {counted(warnings, 'warning') if warnings else counted(len(findings), 'note')}"
         )
 
-    def _remove(self, corpus: Corpus) -> None:
-        if asking.choose(
-            self, f"Remove {quoted(corpus.name)} from this workspace? Its models stay.", ["Remove"]
-        ):
-            self._session.remove_corpus(corpus)
-
     def prepare(self, on_check: bool = False) -> None:
         if corpus := self._session.corpus:
-            dialog = CorpusDialog(self, corpus, partial(self._session.replace_corpus, corpus))
-            dialog.tabs.setCurrentIndex(int(on_check))
-            dialog.open()
+            prepare_corpus(self, self._session, corpus, on_check=on_check)
 
     def phrases(self) -> None:
         if corpus := self._session.corpus:
@@ -129,5 +118,5 @@ class CorpusPanel(QWidget):
             ("Paste text…", opener.ask_for_text),
         ]
         if corpus := session.corpus:
-            entries.append(("Remove this corpus", partial(self._remove, corpus)))
+            entries.append(("Remove this corpus", partial(session.remove_corpus, corpus)))
         show_menu(self, self.menu_button, entries)

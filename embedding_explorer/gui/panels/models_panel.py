@@ -1,11 +1,15 @@
 """The workspace's models: switching between them, and what can be done with one."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QWidget
 
 from embedding_explorer.analysis.captions import describe_measures, describe_model
+from embedding_explorer.analysis.trust.provenance import describe_cost, methods_paragraph, python_script
+from embedding_explorer.analysis.trust.retraining import repeatable_settings
+from embedding_explorer.analysis.trust.stability import MOST_RUNS, RUNS, Ensemble, check_stability
 from embedding_explorer.contextual.models import averaged_over, save_folder
-from embedding_explorer.core.wording import counted, duration, quoted
+from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.wording import counted, duration
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.trainer import Trainer
@@ -37,7 +41,7 @@ class ModelsPanel(QWidget):
         self.details = label(kind="small")
         self.menu_button = tool(
             "more",
-            "Rename, train more, export or remove",
+            "Rename, train more, check, export or remove",
             lambda: self._show_menu(self.menu_button),
         )
         self.setLayout(
@@ -54,6 +58,7 @@ class ModelsPanel(QWidget):
         model = entry.model if (entry := self._session.entry) else None
         needs = {
             "Train more…": model and model.weights,
+            "Check stability…": model and repeatable_settings(model),
             "Average over the corpus": model and model.network,
             "Export a folder for transformers…": model
             and model.network
@@ -69,6 +74,9 @@ class ModelsPanel(QWidget):
         return [
             ("Rename…", self.rename),
             ("Train more…", self.train_more),
+            ("Check stability…", self.check_stability),
+            ("Copy methods paragraph", lambda: self.copy_record(as_script=False)),
+            ("Copy as Python", lambda: self.copy_record(as_script=True)),
             ("Export vectors…", self.export),
             ("Average over the corpus", self.average),
             ("Export a folder for transformers…", self.export_folder),
@@ -81,7 +89,7 @@ class ModelsPanel(QWidget):
             self.list.clear()
             for each in session.entries:
                 QListWidgetItem(each.name, self.list).setToolTip(
-                    tooltip(f"{each.name}. {describe_model(each.model)}")
+                    tooltip(f"{each.name}. {describe_model(each.model)} {describe_cost(each.model)}")
                 )
             if self._trainer.progress:
                 self.list.addItem(f"Training: {self._trainer.name}")
@@ -157,8 +165,50 @@ class ModelsPanel(QWidget):
                 lambda result: session.notice.emit(f"Saved {path}."),
             )
 
-    def remove(self) -> None:
-        if (entry := self._session.entry) and asking.choose(
-            self, f"Remove {quoted(entry.name)} from this workspace?", ["Remove"]
+    def check_stability(self) -> None:
+        session = self._session
+        if not (entry := session.entry):
+            return
+        if (corpus := entry.corpus) is None:
+            session.notice.emit(
+                f"Open the text of “{entry.model.record.source}” to check this model's stability."
+            )
+        elif runs := asking.number(
+            self, "Check stability", "How many models to train on resamples of the text", RUNS, 2, MOST_RUNS
         ):
+
+            def done(ensemble: Ensemble) -> None:
+                session.set_results(entry.model, ensemble=ensemble)
+                session.notice.emit(
+                    "Neighbours, analogies, "
+                    f"axes and bias now show {ensemble.describe()} The map can be coloured by stability."
+                )
+
+            session.jobs.start(
+                f"learn stability {id(entry.model)}",
+                lambda progress: check_stability(corpus, entry.model, runs, progress=progress),
+                done,
+                shown=True,
+            )
+
+    def copy_record(self, *, as_script: bool) -> None:
+        if entry := self._session.entry:
+
+            def work(progress: Progress) -> str:
+                return (
+                    python_script(entry.model, entry.corpus, entry.ensemble)
+                    if as_script
+                    else methods_paragraph(entry.model, entry.ensemble)
+                )
+
+            def done(text: str) -> None:
+                QApplication.clipboard().setText(text)
+                self._session.notice.emit(
+                    "Copied a script that makes this model again." if as_script else f"Copied: {text}"
+                )
+
+            self._session.jobs.start("copy record", work, done)
+
+    def remove(self) -> None:
+        if entry := self._session.entry:
             self._session.remove_model(entry.model)

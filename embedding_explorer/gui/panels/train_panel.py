@@ -160,8 +160,9 @@ class TrainPanel(QWidget):
                 lambda error: self.estimate.setText(str(error)),
             )
 
-    def choose(self, title: str) -> None:
+    def choose(self, title: str, values: dict[str, Any] | None = None) -> None:
         self.algorithm.set_key(title)
+        self.form.set_values(self.form.state() | (values or {}))
         self._refresh()
         self.train_button.setFocus()
 

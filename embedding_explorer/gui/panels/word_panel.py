@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QCheckBox, QTabWidget, QWidget
 
+from embedding_explorer.analysis.trust.retraining import repeatable_settings
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import table_text
 from embedding_explorer.core.progress import Progress
@@ -28,11 +30,12 @@ from embedding_explorer.gui.widgets.parts import (
     tooltip,
 )
 from embedding_explorer.gui.widgets.table import Column, Table
+from embedding_explorer.text.concordance import concordance
 from embedding_explorer.training.contexts import cooccurrence_row, predicted_contexts
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 
 _LISTED = 100
-_JOB = "word"
+_JOB, _CAUTION_JOB = "word", "word caution"
 _CONTEXTS = {
     "distinctive": "Predicted, most telling",
     "likely": "Predicted, most likely",
@@ -41,19 +44,41 @@ _CONTEXTS = {
 Shown = Callable[[], None]
 
 
+def stability_columns(title: str) -> list[Column]:
+    return [
+        Column(title, ".2f", width=48),
+        Column("Resampled", ".2f", width=84),
+        Column("Top ten", ".0%", width=52),
+    ]
+
+
 class WordPanel(QWidget):
+    evidence_wanted = Signal(
+        object
+    )  # the word to explain its closeness to ("" for the nearest), or None for its uses
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.word, self.facts, self.problem = label(kind="word"), label(kind="small"), WordLinks("problem")
         self.back_button = tool("back", "Back to the previous word", lambda: session.step(-1))
         self.forward_button = tool("forward", "Forward to the next word", lambda: session.step(1))
-        columns = [
-            Column("Word", word=True),
-            Column("Cosine", ".2f", bar=True, width=96),
-            Column("Count", ",", width=62),
-        ]
-        self.neighbours = Table("Neighbours", columns, visible_rows=6)
+        self.neighbours, self.caution = Table("Neighbours", visible_rows=6), label(kind="problem")
+        self.text_button = button(
+            "In the text", lambda: self.evidence_wanted.emit(None), "link", "Every use of this word"
+        )
+        self.why_button = button(
+            "Why are these close?",
+            self._ask_why,
+            "link",
+            "The contexts that it shares with the second word, or else a near neighbour",
+        )
+        self.stability_button = button(
+            "Error bars…",
+            lambda: session.command_wanted.emit("Check stability…"),
+            "link",
+            "Check whether these neighbours survive retraining",
+        )
         self.hide_variants = QCheckBox("Hide spelling variants")
         self.hide_variants.setToolTip(tooltip("Leave out misspellings and other forms of the same word."))
         self.context_kind, self.contexts = (
@@ -69,7 +94,15 @@ class WordPanel(QWidget):
         self.tabs = QTabWidget()
         margins = (0, 6, 0, 0)
         self.tabs.addTab(
-            boxed(column(self.neighbours, self.hide_variants, spacing=4, margins=margins)), "Neighbours"
+            boxed(
+                column(
+                    self.neighbours,
+                    row(self.hide_variants, STRETCH, self.stability_button),
+                    spacing=4,
+                    margins=margins,
+                )
+            ),
+            "Neighbours",
         )
         self.tabs.addTab(boxed(column(self.context_kind, self.contexts, margins=margins)), "Contexts")
         self.tabs.addTab(
@@ -80,16 +113,28 @@ class WordPanel(QWidget):
         )
         title = row(self.word, self.back_button, self.forward_button, spacing=0)
         title.setStretch(0, 1)
-        self.setLayout(column(title, self.facts, self.problem, self.tabs, spacing=2))
+        self.setLayout(
+            column(
+                title,
+                self.facts,
+                self.caution,
+                row(self.text_button, self.why_button, STRETCH, spacing=14),
+                self.problem,
+                self.tabs,
+                spacing=2,
+            )
+        )
 
         for source in (self.neighbours.word_clicked, self.contexts.word_clicked):
             source.connect(session.select)
         self.problem.clicked.connect(self._correct)
+        session.corpus_changed.connect(self._offer_evidence)
         self.other.textChanged.connect(debounced(self, self._refresh, 200))
         changes = (
             session.word_changed,
             session.model_changed,
             session.live_changed,
+            session.results_changed,
             self.tabs.currentChanged,
         )
         for signal in (*changes, self.hide_variants.toggled, self.context_kind.chosen):
@@ -108,6 +153,7 @@ class WordPanel(QWidget):
         vectors, word = session.vectors, session.word
         self.back_button.setEnabled(session.can_step(-1))
         self.forward_button.setEnabled(session.can_step(1))
+        self._offer_evidence()
         self.word.setText(visible(word) if word else "No word yet")
         if vectors is None or word is None:
             session.jobs.drop(_JOB)
@@ -147,22 +193,46 @@ class WordPanel(QWidget):
     # Each of these reads its widgets now, and returns work for a thread. That returns how to show the result.
 
     def _ask_neighbours(self, vectors: WordVectors, word: str) -> Callable[[Progress], Shown]:
-        hide = self.hide_variants.isChecked()
+        hide, entry = self.hide_variants.isChecked(), self._session.entry
 
         def work(progress: Progress) -> Shown:
-            counts = vectors.counts
-            rows = [
-                (*found, None if counts is None else int(counts[vectors.index[found.word]]))
-                for found in vectors.neighbours(word, _LISTED, hide_variants=hide)
-            ]
-
-            def show() -> None:
-                self.neighbours.show_rows(rows)
-                self.neighbours.setColumnHidden(2, counts is None)
-
-            return show
+            found = vectors.neighbours(word, _LISTED, hide_variants=hide)
+            more: list[tuple[Any, ...]] = [()] * len(found)
+            columns = [Column("Word", word=True), Column("Cosine", ".2f", bar=True, width=96)]
+            if entry and entry.ensemble:
+                more = [
+                    each[1:] for each in entry.ensemble.neighbours(word, among=[each.word for each in found])
+                ]
+                columns[1:] = stability_columns("Cosine")
+            elif vectors.counts is not None:
+                more = [(int(vectors.counts[vectors.index[each.word]]),) for each in found]
+                columns.append(Column("Count", ",", width=62))
+            return lambda: self.neighbours.show_rows(
+                [(*each, *rest) for each, rest in zip(found, more, strict=True)], columns
+            )
 
         return work
+
+    def _ask_why(self) -> None:
+        self.evidence_wanted.emit(self.other.text().strip() if self.tabs.currentIndex() == 2 else "")
+
+    def _offer_evidence(self) -> None:
+        session = self._session
+        entry, corpus, word = session.entry, session.entry and session.entry.corpus, session.word
+        for each in (self.text_button, self.why_button):
+            each.setVisible(bool(word and session.corpus))
+        self.stability_button.setVisible(
+            bool(entry and corpus and not entry.ensemble and repeatable_settings(entry.model))
+        )
+        self.caution.hide()
+        session.jobs.drop(_CAUTION_JOB)
+        if corpus and word and corpus.count(word):
+
+            def show(caution: str) -> None:
+                self.caution.setText(caution)
+                self.caution.setVisible(bool(caution))
+
+            session.jobs.start(_CAUTION_JOB, lambda progress: concordance(corpus, word).caution(), show)
 
     def _ask_contexts(self, vectors: WordVectors, word: str) -> Callable[[Progress], Shown]:
         entry, kind = self._session.entry, self.context_kind.key

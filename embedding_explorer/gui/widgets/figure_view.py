@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -14,6 +14,7 @@ from embedding_explorer.gui.widgets.parts import show_menu, tooltip
 
 class FigureView(QWidget):
     word_clicked = Signal(str)
+    clicked = Signal(QPointF)
 
     def __init__(self, name: str, height: int = 0) -> None:
         super().__init__()
@@ -40,6 +41,7 @@ class FigureView(QWidget):
                 self.figure.paint(painter, QRectF(self.rect()), current_style())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit(event.position())
         word_at: Callable[..., str | None] | None = getattr(self.figure, "word_in", None)
         if (
             event.button() == Qt.MouseButton.LeftButton

@@ -74,12 +74,19 @@ def tool(icon_name: str, tip: str, action: Action | None = None, *, checkable: b
     return result
 
 
+def fill_menu(menu: QMenu, entries: Iterable[tuple[str, Action]]) -> None:
+    menu.clear()
+    for title, action in entries:
+        menu.addAction(literal(title)).triggered.connect(lambda checked=False, action=action: action())
+    if menu.isEmpty():
+        menu.addAction("None yet").setEnabled(False)
+
+
 def show_menu(parent: QWidget, at: Any, entries: Iterable[tuple[str, Action]]) -> None:
     """`at` is a point on the screen, or a widget to open beneath."""
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    for title, action in entries:
-        menu.addAction(literal(title)).triggered.connect(lambda checked=False, action=action: action())
+    fill_menu(menu, entries)
     menu.popup(at.mapToGlobal(at.rect().bottomLeft()) if isinstance(at, QWidget) else at)
 
 

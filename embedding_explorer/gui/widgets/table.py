@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter, QPalette
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyledItemDelegate, QTableView
 
+from embedding_explorer.analysis.intervals import Interval
 from embedding_explorer.core.files import table_text, write_table
 from embedding_explorer.core.wording import visible
 from embedding_explorer.gui.dialogs import asking
@@ -15,6 +16,11 @@ from embedding_explorer.gui.theme import current_style
 from embedding_explorer.gui.widgets.parts import show_menu, tooltip
 
 Role = Qt.ItemDataRole
+_SIDES = {
+    "left": Qt.AlignmentFlag.AlignLeft,
+    "right": Qt.AlignmentFlag.AlignRight,
+    "centre": Qt.AlignmentFlag.AlignHCenter,
+}
 
 
 class Column(NamedTuple):
@@ -23,6 +29,8 @@ class Column(NamedTuple):
     word: bool = False
     bar: bool = False  # draw values from 0 to 1 as a bar too
     width: int = 0  # 0 shares out the room that is left
+    align: str = ""  # text that is "right" is cut at its start, and text in the "centre" stands out
+    soft: bool = False
 
 
 class _Rows(QAbstractTableModel):
@@ -38,11 +46,8 @@ class _Rows(QAbstractTableModel):
         return len(self.columns)
 
     def _alignment(self, number: int) -> Any:
-        side = (
-            Qt.AlignmentFlag.AlignRight
-            if self.columns[number].format and not self.columns[number].bar
-            else Qt.AlignmentFlag.AlignLeft
-        )
+        column = self.columns[number]
+        side = _SIDES[column.align or ("right" if column.format and not column.bar else "left")]
         return side | Qt.AlignmentFlag.AlignVCenter
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -67,12 +72,25 @@ class _Rows(QAbstractTableModel):
             if value is None
             else visible(value[:500])
             if isinstance(value, str) and value
+            else value.short(spec)
+            if isinstance(value, Interval) and self.columns[index.column()].width < 100
             else format(value, spec if value != "" else "")
         )
         return text if role == Role.DisplayRole else tooltip(text) if len(text) > 16 else None
 
 
-class _Bars(QStyledItemDelegate):
+class _Cells(QStyledItemDelegate):
+    def initStyleOption(self, option: Any, index: Any) -> None:
+        super().initStyleOption(option, index)
+        column = index.model().columns[index.column()]
+        if column.align == "right":
+            option.textElideMode = Qt.TextElideMode.ElideLeft
+        if column.soft or column.align == "centre":
+            option.palette.setColor(
+                QPalette.ColorRole.Text,
+                QColor(current_style().soft_ink if column.soft else current_style().accent),
+            )
+
     def paint(self, painter: QPainter, option: Any, index: Any) -> None:
         super().paint(painter, option, index)
         model = index.model()
@@ -99,6 +117,7 @@ class _Bars(QStyledItemDelegate):
 
 class Table(QTableView):
     word_clicked = Signal(str)
+    row_chosen = Signal(int)
 
     def __init__(self, name: str, columns: Sequence[Column] = (), visible_rows: int = 0) -> None:
         super().__init__(showGrid=False, wordWrap=False)
@@ -106,7 +125,7 @@ class Table(QTableView):
         self.setAccessibleName(name)
         self._model = _Rows(self)
         self.setModel(self._model)
-        self.setItemDelegate(_Bars(self))
+        self.setItemDelegate(_Cells(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setMouseTracking(True)
@@ -114,6 +133,7 @@ class Table(QTableView):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.horizontalHeader().setSectionsClickable(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.show_rows((), columns)
         if visible_rows:
             self.horizontalHeader().setFixedHeight(22)
@@ -141,23 +161,41 @@ class Table(QTableView):
 
     def _activate(self, index: QModelIndex) -> None:
         """The word that was clicked, or else the row's first."""
+        if index.isValid():
+            self.row_chosen.emit(index.row())
         words = [number for number, column in enumerate(self._model.columns) if column.word]
         if words and index.isValid() and QApplication.keyboardModifiers() == Qt.KeyboardModifier.NoModifier:
             self.word_clicked.emit(
                 self.rows[index.row()][index.column() if index.column() in words else words[0]]
             )
 
+    def _flat(self, rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        """The titles, then the rows, with each interval as three numbers."""
+        wide = [
+            any(isinstance(row[at], Interval) for row in rows[:100]) for at in range(len(self._model.columns))
+        ]
+        titles = [
+            (each.title, f"{each.title}, low", f"{each.title}, high") if split else each.title
+            for each, split in zip(self._model.columns, wide, strict=True)
+        ]
+        return [
+            [
+                part
+                for cell, split in zip(row, wide, strict=False)
+                for part in (cell or [None] * 3 if split else [cell])
+            ]
+            for row in (titles, *rows)
+        ]
+
     def copy(self) -> None:
         """The selected rows if there are several, and otherwise all."""
         chosen = sorted(index.row() for index in self.selectionModel().selectedRows())
         rows = [self.rows[number] for number in chosen] if len(chosen) > 1 else self.rows
-        QApplication.clipboard().setText(
-            table_text([[column.title for column in self._model.columns], *rows], "\t")
-        )
+        QApplication.clipboard().setText(table_text(self._flat(rows), "\t"))
 
     def save(self) -> None:
         if path := asking.file_to_save(self, "Save as CSV", self.accessibleName(), {"CSV": ".csv"}):
-            titles, rows = [column.title for column in self._model.columns], self.rows
+            titles, *rows = self._flat(self.rows)
             asking.jobs_of(self).start(f"save {path}", lambda progress: write_table(path, titles, rows))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

@@ -1,0 +1,1 @@
+"""Learning from labels: classifying texts and tagging words, with honest scores."""

@@ -1,0 +1,1 @@
+"""Measuring bias, and taking it out."""

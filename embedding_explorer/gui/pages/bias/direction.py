@@ -1,0 +1,257 @@
+"""Words along a direction that pairs define, and taking that direction out of the model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtWidgets import QTabWidget
+
+from embedding_explorer.analysis.axes import Pair, known_words
+from embedding_explorer.analysis.captions import describe_model
+from embedding_explorer.analysis.test_sets import available_test_sets
+from embedding_explorer.analysis.trust.debiasing import (
+    Audit,
+    Debiasing,
+    audit_debiasing,
+    bias_direction,
+    bias_list,
+    debias,
+    known_pairs,
+)
+from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.wording import counted, listed
+from embedding_explorer.gui.figures.plots import DotPlot, Values, exact
+from embedding_explorer.gui.pages.base import Page
+from embedding_explorer.gui.session import Session
+from embedding_explorer.gui.trainer import Trainer
+from embedding_explorer.gui.widgets.figure_view import FigureView
+from embedding_explorer.gui.widgets.parts import (
+    boxed,
+    button,
+    column,
+    debounced,
+    label,
+    row,
+    text_box,
+)
+from embedding_explorer.gui.widgets.table import Column, Table
+from embedding_explorer.text.word_lists import parse_pairs, parse_words
+from embedding_explorer.vectors.model import Model
+from embedding_explorer.vectors.word_vectors import WordVectors
+from embedding_explorer.workspace.workspace import Entry
+
+_JOB, _DEBIAS_JOB = "bias direction", "learn debiasing"
+_TITLES = {
+    "pairs": "Pairs that define the direction",
+    "occupations": "Words to place along it",
+    "equalise": "More pairs to set evenly about it",
+    "exempt": "Words that rightly lean, to leave alone",
+}
+
+
+class _Lists(Page):
+    """A page with some of the lists down its side."""
+
+    def __init__(self, session: Session, names: Sequence[str], title: str, purpose: str) -> None:
+        super().__init__(session, title, purpose)
+        self.boxes = {name: text_box(_TITLES[name]) for name in names}
+        self.side = boxed(
+            column(
+                *(each for name, box in self.boxes.items() for each in (label(_TITLES[name], "small"), box)),
+                spacing=3,
+            )
+        )
+        self.side.setFixedWidth(200)
+        self.chart, self.remark = FigureView("Words along the direction"), label(kind="small")
+        self.chart.word_clicked.connect(session.select)
+        for box in self.boxes.values():
+            box.textChanged.connect(lambda box=box: session.touch() if box.hasFocus() else None)
+
+    def remembered(self) -> dict[str, tuple[Any, Any]]:
+        return {name: (box, text.strip() if "->" in text else " ".join(text.split())) for name, box in self.boxes.items() for text in [bias_list(name)]}
+
+
+def _plot(
+    vectors: WordVectors, pairs: Sequence[Pair], words: Sequence[str], series: Sequence[Values], *names: str
+) -> DotPlot:
+    order = sorted(range(len(words)), key=lambda at: -(series[0][at] or (0,))[0])
+    low, high = (vectors.words[row] for row in known_pairs(vectors, pairs)[0])
+    return DotPlot(
+        [words[at] for at in order],
+        [[each[at] for at in order] for each in series],
+        f"← {low}      cosine with the direction      {high} →",
+        names,
+    )
+
+
+def _leans(vectors: WordVectors, words: Sequence[str], direction: Any) -> Values:
+    return exact(
+        [float(vectors.unit(word) @ direction) if vectors.has_direction(word) else 0 for word in words]
+    )
+
+
+class Direction(_Lists):
+    def __init__(self, session: Session) -> None:
+        super().__init__(
+            session,
+            ("pairs", "occupations"),
+            "Which way do words lean?",
+            "This page places words along a direction, such as from “she” to “he”.",
+        )
+        self.table, self.tabs = Table("Leanings"), QTabWidget()
+        self.tabs.addTab(self.chart, "Chart")
+        self.tabs.addTab(self.table, "Numbers")
+        self.tabs.setCornerWidget(button("Export…", self.chart.export))
+        self.lay_out(self.problem, row(self.side, self.tabs, spacing=14), self.remark, growing=1)
+        self.follow(session.model_changed, session.results_changed)
+        self.table.word_clicked.connect(session.select)
+        soon = debounced(self, self.outdate, 300)
+        for box in self.boxes.values():
+            box.textChanged.connect(soon)
+        self.restore({})
+
+    def refresh(self) -> None:
+        self.session.jobs.drop(_JOB)
+        if self.lacks(model=True) or not (entry := self.session.entry):
+            return
+        vectors, ensemble, typed = (
+            entry.model.vectors,
+            entry.ensemble,
+            {name: box.toPlainText() for name, box in self.boxes.items()},
+        )
+
+        def work(progress: Progress) -> tuple[DotPlot, str]:
+            pairs, (words, missing) = (
+                parse_pairs(typed["pairs"]),
+                known_words(vectors, parse_words(typed["occupations"])),
+            )
+            direction = bias_direction(vectors, pairs)
+            if not words:
+                raise UserError("Give some words that the model knows.")
+            values = (
+                ensemble.along(words, lambda run: bias_direction(run, pairs))
+                if ensemble
+                else _leans(vectors, words, direction)
+            )
+            remark = (
+                "The direction is the first principal component of "
+                f"{counted(len(known_pairs(vectors, pairs)), 'known pair')}. "
+            )
+            remark += f"Dots are means, with {ensemble.describe()} " if ensemble else ""
+            return _plot(
+                vectors, pairs, words, [values]
+            ), remark + f"Not in the vocabulary: {listed(missing)}." * bool(missing)
+
+        def show(result: tuple[DotPlot, str]) -> None:
+            plot, remark = result
+            self.chart.show_figure(plot, f"{remark} {describe_model(entry.model)}")
+            self.remark.setText(remark)
+            rows = [
+                (word, each if ensemble or not each else each.value)
+                for word, each in zip(plot.words, plot.series[0], strict=True)
+            ]
+            self.table.show_rows(rows, [Column("Word", word=True), Column("Cosine", ".3f", width=220)])
+
+        self.run(_JOB, work, show)
+
+    def fail(self, error: UserError) -> None:
+        super().fail(error)
+        self.chart.show_figure(None)
+        self.table.show_rows([])
+        self.remark.clear()
+
+
+class Debias(_Lists):
+    def __init__(self, session: Session, trainer: Trainer, direction: Direction) -> None:
+        super().__init__(
+            session,
+            ("equalise", "exempt"),
+            "Take a direction out",
+            "Hard debiasing makes a new model in which neutral words no longer lean.",
+        )
+        self._trainer, self._direction = trainer, direction
+        self._models: tuple[Model, ...] = ()
+        self.make_button = button("Make a debiased model", self.make, "primary")
+        self.verdict, self.table = (
+            label(),
+            Table(
+                "Before and after",
+                [Column("Measure"), Column("Before", ".3f", width=60), Column("After", ".3f", width=60)],
+            ),
+        )
+        self.table.setFixedHeight(112)
+        top = row(label("It uses the pairs and words of the Direction tab.", "soft"), self.make_button)
+        top.setStretch(0, 1)
+        self.lay_out(
+            top, self.problem, row(self.side, column(self.verdict, self.table, self.chart), spacing=14)
+        )
+        self.follow(session.model_changed)
+        self.restore({})
+
+    def refresh(self) -> None:
+        self.lacks(model=True)
+        if self.session.model not in self._models:
+            self._models = ()
+            self.verdict.clear()
+            self.table.show_rows([])
+            self.chart.show_figure(None)
+        self.table.setVisible(bool(self._models))
+
+    def make(self) -> None:
+        if not (entry := self.session.entry):
+            return
+        typed = {name: box.toPlainText() for name, box in (self.boxes | self._direction.boxes).items()}
+        before, own_tests = entry.model.vectors, dict(self.session.test_sets)
+
+        def work(progress: Progress) -> tuple[Model, Audit, DotPlot | None]:
+            progress.stage("Debiasing")
+            lists = Debiasing(
+                parse_pairs(typed["pairs"]), parse_pairs(typed["equalise"]), parse_words(typed["exempt"])
+            )
+            model, words = (
+                debias(entry.model, lists),
+                known_words(before, parse_words(typed["occupations"]))[0],
+            )
+            model.vectors.prepare()
+            series = [
+                _leans(each, words, bias_direction(before, lists.pairs)) for each in (before, model.vectors)
+            ]
+            audit = audit_debiasing(before, model.vectors, lists, available_test_sets(own_tests), progress)
+            return (
+                model,
+                audit,
+                _plot(before, lists.pairs, words, series, "Before", "After") if words else None,
+            )
+
+        def done(result: tuple[Model, Audit, DotPlot | None]) -> None:
+            model, audit, plot = result
+            self._models = entry.model, model
+            self._trainer.keep(
+                Entry(f"{entry.name}, debiased", model, entry.corpus), show=self.session.model is entry.model
+            )
+            self.verdict.setText(audit.describe())
+            recovered = (
+                [
+                    (
+                        "A classifier recovers the side (chance is 0.5)",
+                        *(each.value for each in audit.recovered),
+                    )
+                ]
+                if audit.recovered
+                else []
+            )
+            quality = [(old.name, old.score, new.score) for old, new in audit.quality]
+            self.table.show_rows(
+                [
+                    ("Mean lean of neutral words", *audit.lean),
+                    *recovered,
+                    ("Share of neighbours kept", 1.0, audit.neighbours_kept),
+                    *quality,
+                ]
+            )
+            self.chart.show_figure(
+                plot, f"Before and after hard debiasing. {audit.describe()} {describe_model(entry.model)}"
+            )
+            self.outdate()
+
+        self.run(_DEBIAS_JOB, work, done)

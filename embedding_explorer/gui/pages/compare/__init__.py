@@ -1,0 +1,1 @@
+"""Comparing texts, periods and models."""

@@ -1,0 +1,61 @@
+"""The list of lessons, beside the one on show."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
+
+from embedding_explorer.analysis.lessons import toy
+from embedding_explorer.gui.dialogs.simple import ReadingDialog
+from embedding_explorer.gui.pages.learn.later_lessons import Context, Costs
+from embedding_explorer.gui.pages.learn.lesson import Practise
+from embedding_explorer.gui.pages.learn.static_lessons import Counting, Losses, Meaning, Steps
+from embedding_explorer.gui.session import Session
+from embedding_explorer.gui.widgets.parts import boxed, button, column, heading, label, row
+
+_MADE_UP = (
+    "The lessons run the app's real code on sentences that were made up for them. "
+    "They are no evidence about real language."
+)
+
+
+class LearnPage(QWidget):
+    def __init__(self, session: Session, practise: Practise) -> None:
+        super().__init__()
+        self.lessons = [
+            kind(session, practise) for kind in (Meaning, Steps, Losses, Counting, Context, Costs)
+        ]
+        self.list, self._stack = QListWidget(), QStackedWidget()
+        self.list.setAccessibleName("Lessons")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for number, lesson in enumerate(self.lessons, 1):
+            self.list.addItem(f"{number}. {lesson.texts['title']}")
+            self._stack.addWidget(lesson)
+        self.corpus_button = button(
+            "Read the corpus",
+            lambda: ReadingDialog(self, toy.NAME, "\n".join(toy.sentences())).open(),
+            "link",
+        )
+        side = boxed(
+            column(
+                heading("Lessons"),
+                self.list,
+                label(_MADE_UP, "small"),
+                self.corpus_button,
+                margins=(14, 14, 10, 12),
+            ),
+            "side",
+        )
+        side.setFixedWidth(250)
+        self.setLayout(row(side, self._stack, spacing=0))
+        self.list.currentRowChanged.connect(self._stack.setCurrentIndex)
+        self.list.setCurrentRow(0)
+
+    def export(self) -> None:
+        self.lessons[self.list.currentRow()].export()
+
+    def state(self) -> dict[str, Any]:
+        return {"lesson": self.list.currentRow()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.list.setCurrentRow(int(state.get("lesson", 0)) % len(self.lessons))

@@ -1,0 +1,1 @@
+"""Searching passages, and mapping them."""
