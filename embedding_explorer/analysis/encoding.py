@@ -72,7 +72,10 @@ def encode(
 
 
 def by_document(excerpts: Excerpts, passage_vectors: Floats) -> Floats:
-    """A unit vector for each document that was read: the mean of its passages, by length. Zero if it has none."""
+    """A unit vector for each document that was read: the mean of its passages, by length.
+
+    Zero if it has none.
+    """
     from scipy.sparse import csr_array
 
     count = len(excerpts.corpus.source)

@@ -58,8 +58,15 @@ class KeywordIndex:
                 continue
             times = np.zeros_like(total)
             for form in np.flatnonzero(self.term_of_word == term).tolist():
-                cells, worth = slice(*counts.indptr[form : form + 2]), 1 if self.corpus.words[form] == word else _OTHER_FORM
+                cells, worth = (
+                    slice(*counts.indptr[form : form + 2]),
+                    1 if self.corpus.words[form] == word else _OTHER_FORM,
+                )
                 times[counts.indices[cells]] += worth * counts.data[cells]
             found = np.count_nonzero(times)
-            total += np.float32(np.log(1 + (len(total) - found + 0.5) / (found + 0.5))) * times / (times + self._damping)
+            total += (
+                np.float32(np.log(1 + (len(total) - found + 0.5) / (found + 0.5)))
+                * times
+                / (times + self._damping)
+            )
         return total

@@ -41,7 +41,10 @@ class Results:
 
 
 class _Meanings:
-    """Cosines with passages. Unless the model was trained to compare texts, what they all share is removed."""
+    """Cosines with passages.
+
+    Unless the model was trained to compare texts, what they all share is removed.
+    """
 
     def __init__(self, model: Model, encoding: Encoding) -> None:
         self.model, self.encoder, self.matrix = model, encoder_of(model, encoding.weighting), encoding.matrix

@@ -11,7 +11,13 @@ import typer
 import embedding_explorer as ee
 from embedding_explorer.analysis.captions import describe_measures
 from embedding_explorer.catalogue import ALGORITHMS
-from embedding_explorer.cli.inputs import announce_download, chosen_settings, open_using, read_text, report
+from embedding_explorer.cli.inputs import (
+    announce_download,
+    chosen_settings,
+    open_using,
+    read_text,
+    report_findings,
+)
 from embedding_explorer.cli.options import (
     CORPUS_OPTIONS,
     Json,
@@ -54,7 +60,7 @@ def corpus(paths: Paths, reading: dict[str, Any], phrases: Phrases = False, as_j
     with watched() as progress:
         found = _read(paths, reading, phrases, progress)
     findings = ee.check_corpus(found, defaults.min_count(found))
-    report(findings)
+    report_findings(findings)
     result = {
         "documents": found.document_count,
         "tokens": len(found.tokens),
@@ -104,7 +110,7 @@ def train(
         text = _read(paths, reading, phrases, progress)
         read_seconds = time.perf_counter() - began
         fitted = chosen.fitted(text)
-        report(ee.check_corpus(text, fitted.min_count or 1))
+        report_findings(ee.check_corpus(text, fitted.min_count or 1))
         tell([f"{fitted.title}: {fitted.summary()}", *fitted.cautions(text)])
         if sys.stderr.isatty():  # measuring takes a moment, which only a person would want to spend
             tell(filter(None, [fitted.estimate(text, progress)]))

@@ -18,7 +18,7 @@ from embedding_explorer.vectors.formats.reading import looks_like_vectors
 from embedding_explorer.workspace.opening import is_workspace
 
 
-def report(findings: Iterable[Finding]) -> None:
+def report_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
         details = [f"  {detail}" for detail in finding.details[:20]] if finding.level == "warning" else []
         more = [f"  and {len(finding.details) - 20:,} more"] * (
@@ -33,7 +33,7 @@ def read_text(
     """`quiet` is for commands that go on to report the whole corpus check."""
     corpus = ee.read_corpus(*paths, options=text_options(reading), progress=progress)
     corpus.require_words()
-    report(() if quiet else corpus.source.findings)
+    report_findings(() if quiet else corpus.source.findings)
     return corpus
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import duration, visible
+from embedding_explorer.core.wording import time_left, visible
 
 
 @contextlib.contextmanager
@@ -32,7 +32,7 @@ def _bar(progress: Progress) -> Any:
         left, line = progress.seconds_left, Table.grid(padding=(0, 2))
         loss = f"loss {progress.curve[-1][1]:.3f}" if progress.curve and progress.can_stop else ""
         bar = ProgressBar(None if progress.fraction is None else 1, progress.fraction or 0, width=30)
-        line.add_row(Text(progress.label), bar, f"{duration(left)} left" if left else "", loss)
+        line.add_row(Text(progress.label), bar, time_left(left) if left else "", loss)
         return line
 
     return Live(

@@ -10,7 +10,7 @@ import typer
 import embedding_explorer as ee
 from embedding_explorer.analysis.search import MODES
 from embedding_explorer.analysis.supervised.scores import ClassScore, Scores
-from embedding_explorer.cli.inputs import open_using, read_text
+from embedding_explorer.cli.inputs import open_using, read_text, report_findings
 from embedding_explorer.cli.options import CORPUS_OPTIONS, Json, Seed, TextPath, Using, with_options
 from embedding_explorer.cli.reporting import columns, show, tell, watched
 from embedding_explorer.contextual.head_kinds import HEADS, TAGGING_HEADS
@@ -171,7 +171,12 @@ def classify(
     _check_outputs(output, label and label[1], [train, test, label and label[0]], using)
     with watched() as progress:
         corpus = read_text([train], reading, progress)
-        tested, new = (path and read_like(corpus, path, progress) for path in (test, label and label[0]))
+        tested, new = (
+            read_like(corpus, path, progress=progress) if path else None
+            for path in (test, label[0] if label else None)
+        )
+        for each in filter(None, (tested, new)):
+            report_findings(each.source.findings)
         entry = open_using(using, progress)
         found = ee.train_classifier(
             corpus,
@@ -230,7 +235,7 @@ def tag(
 ) -> None:
     """Train a tagger of words, such as for names or parts of speech."""
     _check_outputs(output, None, [train, test], using)
-    text, tested = ee.read_tagged(train, column), test and ee.read_tagged(test, column)
+    text, tested = ee.read_tagged(train, column), ee.read_tagged(test, column) if test else None
     with watched() as progress:
         entry = open_using(using, progress)
         found = ee.train_tagger(

@@ -1,6 +1,7 @@
 """Putting texts of different lengths through a network, and getting words back from pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -9,12 +10,17 @@ from torch import Tensor
 from embedding_explorer.contextual.device import device, tensor
 from embedding_explorer.core.arrays import Floats, Ints, offsets, ranges
 from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.threads import in_parallel
 from embedding_explorer.text.locating import Sentence, Span
+
+Result = TypeVar("Result")
+
+_TOKENS_ON_A_PROCESSOR = 1024  # in a batch, which should fit the cache
 
 
 def by_length(lengths: Ints, progress: Progress) -> Iterator[list[int]]:
     """Batches of positions with like lengths, longest first, so that little work goes on padding."""
-    tokens = 1024 if device().type == "cpu" else 16_384  # on a processor, a batch should fit the cache
+    tokens = _TOKENS_ON_A_PROCESSOR if device().type == "cpu" else 16_384
     order, done, total = np.argsort(-lengths, kind="stable").tolist(), 0, max(1, int(lengths.sum()))
     start = 0
     while start < len(order):
@@ -23,6 +29,29 @@ def by_length(lengths: Ints, progress: Progress) -> Iterator[list[int]]:
         yield batch
         done += int(lengths[batch].sum())
         progress.report(done / total)
+
+
+def each_batch(
+    work: Callable[[list[int]], Result], lengths: Ints, progress: Progress
+) -> Iterator[tuple[list[int], Result]]:
+    """`work` on each of `by_length`'s batches, with no gradients.
+
+    On a processor each core takes a batch of its own. Cores that share one wait for each other at every
+    layer, and nearly stop when anything else is running.
+    """
+    threads, batches = torch.get_num_threads(), by_length(lengths, progress)
+    apart = device().type == "cpu" and threads > 1 and lengths.sum() > _TOKENS_ON_A_PROCESSOR * threads
+
+    def run(batch: list[int]) -> tuple[list[int], Result]:
+        if apart and torch.get_num_threads() > 1:
+            torch.set_num_threads(1)
+        with torch.inference_mode():
+            return batch, work(batch)
+
+    try:
+        yield from in_parallel(run, batches, threads) if apart else map(run, batches)
+    finally:
+        torch.set_num_threads(threads)  # the workers also changed what new threads start with
 
 
 def padded_ids(rows: Sequence[Sequence[int]], padding: int) -> tuple[Tensor, Tensor]:

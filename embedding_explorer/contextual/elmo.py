@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from embedding_explorer.contextual.batching import by_length, mirrored, padded_ids, pool_by_offsets
+from embedding_explorer.contextual.batching import each_batch, mirrored, padded_ids, pool_by_offsets
 from embedding_explorer.contextual.device import device, tensor
 from embedding_explorer.core.arrays import Floats, blocks, offsets, run_sums, unit_rows
 from embedding_explorer.core.progress import Progress
@@ -141,10 +141,11 @@ class ElmoEncoder:
         """(layer, every word in order, dim)."""
         starts = offsets(np.array([len(words) for words in sentences], np.int64))
         result = np.zeros((len(layers), starts[-1], self.dim), np.float32)
-        for batch in by_length(np.diff(starts) + 2, progress):
-            states = (
-                torch.cat(self._states([sentences[at] for at in batch]), dim=3)[list(layers)].cpu().numpy()
-            )
+
+        def read(batch: list[int]) -> Floats:
+            return torch.cat(self._states([sentences[at] for at in batch]), dim=3)[list(layers)].cpu().numpy()
+
+        for batch, states in each_batch(read, np.diff(starts) + 2, progress):
             for row, at in enumerate(batch):
                 result[:, starts[at] : starts[at + 1]] = states[:, row, 1 : 1 + len(sentences[at])]
         return result

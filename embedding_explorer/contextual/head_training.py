@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from embedding_explorer.contextual.batching import by_length
+from embedding_explorer.contextual.batching import each_batch
 from embedding_explorer.contextual.device import device, mixed_precision, seeded, tensor
 from embedding_explorer.contextual.heads import KINDS, Head
 from embedding_explorer.core.arrays import Bools, Floats, Ints, blocks
@@ -33,7 +33,8 @@ class Learner:
         weights: Mapping[str, Floats] | None,
     ) -> None:
         with seeded(seed):
-            # Never in training mode: dropout would draw on PyTorch's shared generator, and runs would not repeat.
+            # Never in training mode: dropout would draw on PyTorch's shared generator, and runs would
+            # not repeat.
             self.head: Head = KINDS[kind](encoder, classes, per_word).to(device()).eval()
         self.seed, self.classes = seed, classes
         if weights is not None:
@@ -64,12 +65,13 @@ class Learner:
         with mixed_precision() if self.head.is_large else contextlib.nullcontext():
             return self.head([inputs[at] for at in batch]).float()
 
-    @torch.no_grad()
     def probabilities(self, inputs: list[Any], progress: Progress) -> Floats:
         """A row for each text, or for each word of every text."""
         parts: list[Any] = [None] * len(inputs)
-        for batch in by_length(np.array([self.head.length(each) for each in inputs]), progress):
-            chances = self._scores(inputs, batch).softmax(dim=1).cpu().numpy()
+        lengths = np.array([self.head.length(each) for each in inputs])
+        for batch, chances in each_batch(
+            lambda batch: self._scores(inputs, batch).softmax(dim=1).cpu().numpy(), lengths, progress
+        ):
             edges = np.cumsum([self.head.rows(inputs[at]) for at in batch])
             for at, part in zip(batch, np.split(chances, edges[:-1]), strict=True):
                 parts[at] = part

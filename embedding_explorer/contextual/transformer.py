@@ -14,7 +14,7 @@ import torch
 import transformers
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
-from embedding_explorer.contextual.batching import by_length, overlapping, padded_ids, pool_by_offsets
+from embedding_explorer.contextual.batching import each_batch, overlapping, padded_ids, pool_by_offsets
 from embedding_explorer.contextual.device import device, fast_type, tensor
 from embedding_explorer.core.arrays import Floats, blocks, offsets, ranges, unit_rows
 from embedding_explorer.core.errors import UserError
@@ -110,7 +110,7 @@ class TransformerEncoder:
         self.window = (
             min(pooling.longest, tokenizer.model_max_length, config.max_position_embeddings - unused) - 2
         )
-        self._lock = threading.Lock()  # neither the tokenizer nor a switch of attention can be shared
+        self._lock = threading.Lock()  # the tokenizer cannot be shared between threads
 
     @classmethod
     def load(cls, folder: Path) -> "TransformerEncoder":
@@ -125,6 +125,14 @@ class TransformerEncoder:
         """Whole texts are compared only roughly, and bfloat16 doubles the speed."""
         base = self.network.base_model
         return base if fast_type() == torch.float32 else copy.deepcopy(base).to(fast_type())
+
+    @functools.cached_property
+    def _open_base(self) -> Any:
+        """The same weights, with the slow kind of attention. The fast kind never forms its own."""
+        base = self.network.base_model
+        result = copy.deepcopy(base, {id(each): each for each in base.parameters()})
+        result.set_attn_implementation("eager")
+        return result
 
     def cut(self, texts: Sequence[str], *, with_offsets: bool = False) -> Any:
         with self._lock:
@@ -155,17 +163,18 @@ class TransformerEncoder:
         self, base: Any, ids: list[list[int]], progress: Progress, *, all_layers: bool
     ) -> Iterator[tuple[list[Window], Any, Any]]:
         windows = list(self._windows([len(each) for each in ids]))
-        for batch in by_length(
-            np.array([each.stop - each.start + 2 for each in windows], np.int64), progress
-        ):
-            some = [windows[at] for at in batch]
-            inputs, present = padded_ids(
-                [self.framed(ids[each.text][each.start : each.stop]) for each in some],
-                self.tokenizer.pad_token_id,
-            )
-            with self._lock:
-                result = base(input_ids=inputs, attention_mask=present, output_hidden_states=all_layers)
-            yield some, present, result
+
+        def read(batch: list[int]) -> tuple[Any, Any]:
+            pieces = [
+                self.framed(ids[each.text][each.start : each.stop])
+                for each in map(windows.__getitem__, batch)
+            ]
+            inputs, present = padded_ids(pieces, self.tokenizer.pad_token_id)
+            return present, base(input_ids=inputs, attention_mask=present, output_hidden_states=all_layers)
+
+        lengths = np.array([each.stop - each.start + 2 for each in windows], np.int64)
+        for batch, (present, result) in each_batch(read, lengths, progress):
+            yield [windows[at] for at in batch], present, result
 
     @torch.inference_mode()
     def encode_words(
@@ -258,15 +267,8 @@ class TransformerEncoder:
     @torch.inference_mode()
     def look_inside(self, text: str) -> Inside:
         ids = self._one_sentence(text)
+        attention = self._open_base(input_ids=tensor([ids]), output_attentions=True).attentions
         with self._lock:
-            usual = self.network.config._attn_implementation
-            self.network.set_attn_implementation("eager")  # the fast kind never forms the weights
-            try:
-                attention = self.network.base_model(
-                    input_ids=tensor([ids]), output_attentions=True
-                ).attentions
-            finally:
-                self.network.set_attn_implementation(usual)
             pieces = tuple(self.tokenizer.decode([piece]).strip() for piece in ids)
         return Inside(pieces, torch.cat(attention).cpu().numpy())
 

@@ -27,6 +27,10 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 9.5 else f"{seconds:.1f} s"
 
 
+def time_left(seconds: float) -> str:
+    return f"{duration(seconds) if seconds >= 9.5 else f'{max(1, seconds):.0f} s'} left"
+
+
 def visible(word: str) -> str:
     """The word, with characters that would not show written as escapes."""
     if word.isprintable() and word.strip():

@@ -34,7 +34,11 @@ def start() -> MainWindow:
     collector.timeout.connect(partial(_collect, window, itertools.count(1)))
     collector.start()
     # The libraries' objects last for ever, and walking them would make each full collection a stall.
-    QTimer.singleShot(100, window, lambda: window.session.jobs.start("warm up", prepare_everything, lambda result: gc.freeze()))
+    QTimer.singleShot(
+        100,
+        window,
+        lambda: window.session.jobs.start("warm up", prepare_everything, lambda result: gc.freeze()),
+    )
     return window
 
 

@@ -179,7 +179,10 @@ class Session(QObject):
             self.removed(result.name, lambda: self.add_result(model, field, result))
 
     def keep_encoding(self, model: Model, encoding: Encoding | None) -> None:
-        """In place of any shorter one of the same text. A static model's is too quick to count as unsaved work."""
+        """In place of any shorter one of the same text.
+
+        A static model's is too quick to count as unsaved work.
+        """
         if not (encoding and (entry := self.entry_of(model))):
             return
         same = [

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMainWindow,
     QMessageBox,
+    QSizePolicy,
     QSplitter,
     QStackedWidget,
     QTabBar,
@@ -50,7 +51,7 @@ from embedding_explorer.gui.shortcut import make_shortcut
 from embedding_explorer.gui.theme import apply_theme, icon
 from embedding_explorer.gui.trainer import Trainer
 from embedding_explorer.gui.widgets.finder import WordBox
-from embedding_explorer.gui.widgets.parts import STRETCH, boxed, column, row, rule, scrolling
+from embedding_explorer.gui.widgets.parts import STRETCH, Deck, boxed, column, row, rule, scrolling
 from embedding_explorer.gui.widgets.status import Banner, JobStrip
 from embedding_explorer.text.word_lists import format_words, parse_words
 
@@ -142,12 +143,11 @@ class MainWindow(QMainWindow):
             "Quality": self.quality_page,
             "Learn": self.learn_page,
         }
-        self.tabs, self._page_stack = QTabBar(expanding=False), QStackedWidget()
+        self.tabs, self._page_stack = QTabBar(expanding=False), Deck(*self.pages.values())
         self.tabs.setObjectName("pageTabs")
         self.tabs.setAccessibleName("Pages")
-        for title, page in self.pages.items():
+        for title in self.pages:
             self.tabs.addTab(title)
-            self._page_stack.addWidget(page)
         self.finder = WordBox(session, "Find a word", "Find a word  (Ctrl+F)")
         self.finder.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
 
@@ -160,6 +160,10 @@ class MainWindow(QMainWindow):
             ),
             "page",
         )
+        self._page_stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        centre.setMinimumWidth(
+            640
+        )  # whatever its widest page would like, so that the window fits a small screen
         self._work = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._model_side = _side(
             240,
@@ -205,7 +209,7 @@ class MainWindow(QMainWindow):
         self.opener.workspace_wanted.connect(self.keeper.open)
         self.opener.analogy_suggested.connect(self.analogy_panel.ask)
         self.opener.tests_arrived.connect(self._show_quality)
-        self.tabs.currentChanged.connect(self._page_stack.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._page_stack.turn_to)
         self.tabs.currentChanged.connect(self._page_turned)
         self.finder.entered.connect(lambda word: session.select(word, seek=True))
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)

@@ -54,7 +54,9 @@ def read_corpus(
 
 
 def read_like(corpus: Corpus | None, *paths: PathLike, progress: Progress | None = None) -> Corpus:
-    """New files, read as the corpus's were: with its columns of text where they have them, and nothing left out."""
+    """New files, read as the corpus's were: with its columns of text where they have them, and nothing
+    left out.
+    """
     options = dataclasses.replace(
         corpus.options.for_new_text() if corpus else TextOptions(), metadata_file=None, text_columns=()
     )
@@ -197,7 +199,8 @@ class _Reader:
         filled = texts.to_series().str.contains(r"\S").fill_null(False)
         self.empty_rows += len(filled) - int(filled.sum())
         first = len(self.lengths)
-        # A row with no text stays, as a document that is left out, so that documents are numbered as rows are.
+        # A row with no text stays, as a document that is left out, so that documents are numbered as
+        # rows are.
         for number, text in enumerate(texts.to_series().fill_null("")):
             if number % 5000 == 0:
                 source.on_read(1)

@@ -57,12 +57,15 @@ class Pool(NamedTuple):
         lengths = np.diff(self.passage_starts)[passages]
         ids = self.tokens[ranges(self.passage_starts[passages], lengths)]
         tokens, counts = Tokens(pl.Series(self.words, dtype=pl.String), ids, offsets(lengths)).by_frequency()
-        arrays = counts, tokens.ids, tokens.starts, np.zeros((len(passages), 2), np.int64), np.ones(1, bool)
         return Corpus(
             "a resample",
             Documents.from_texts([""]),
             self.options,
             tuple(tokens.words),
-            *map(frozen, arrays),
-            (),
-        )  # type: ignore[call-arg, arg-type]
+            frozen(counts),
+            frozen(tokens.ids),
+            frozen(tokens.starts),
+            passage_lines=np.zeros((len(passages), 2), np.int64),
+            kept_documents=np.ones(1, bool),
+            findings=(),
+        )

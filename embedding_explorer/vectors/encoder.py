@@ -117,7 +117,7 @@ class StaticEncoder:
         found = (index[word] if word in index else vectors.find(word) for word in words)
         rows = np.array([-1 if row is None else row for row in found], np.int64)
         result = np.where(((rows >= 0) & vectors.usable[rows])[:, None], vectors.matrix[rows], np.float32(0))
-        for at in np.flatnonzero(rows < 0) if vectors.subwords else ():
+        for at in np.flatnonzero(rows < 0).tolist() if vectors.subwords else ():
             if vectors.has_direction(words[at]):
                 result[at] = vectors[words[at]]
         return result, rows

@@ -73,7 +73,10 @@ class Model:
 
     @property
     def size(self) -> int:
-        """The bytes in its word vectors, n-grams and network. A pretrained network's are on disk, and not counted."""
+        """The bytes in its word vectors, n-grams and network.
+
+        A pretrained network's are on disk, and not counted.
+        """
         parts = () if isinstance(self.vectors, OneHotVectors) else (self.vectors, self.vectors.subwords)
         return sum(each.matrix.nbytes for each in parts if each) + sum(
             map(len, self.network.files.values() if self.network else ())

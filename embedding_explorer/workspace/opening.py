@@ -65,7 +65,7 @@ def open_workspace(path: PathLike, progress: Progress | None = None, *, with_tex
 
 def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["version"] == 1:  # it kept no results of analyses
-        results = {"encodings": [], "classifiers": [], "taggers": [], "ensemble": None}
+        results: dict[str, Any] = {"encodings": [], "classifiers": [], "taggers": [], "ensemble": None}
         manifest = manifest | {
             "models": [model | results for model in manifest["models"]],
             "comparison": None,

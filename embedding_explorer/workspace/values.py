@@ -23,7 +23,7 @@ Special = Mapping[
 
 
 @functools.cache
-def _fields(kind: type) -> dict[str, Any]:
+def _fields(kind: Any) -> dict[str, Any]:
     return typing.get_type_hints(kind)
 
 
@@ -36,7 +36,7 @@ def packed(out: Writer, value: Any, special: Special) -> Any:
     if isinstance(value, pl.Series):
         return out.table({"text": value})
     if dataclasses.is_dataclass(value) or hasattr(value, "_fields"):
-        value = {name: getattr(value, name) for name in _fields(type(value))}
+        value = {name: getattr(value, name) for name in _fields(value.__class__)}
     if isinstance(value, dict):
         return {name: packed(out, each, special) for name, each in value.items()}
     return [packed(out, each, special) for each in value] if isinstance(value, tuple | list) else value

@@ -81,4 +81,4 @@ class Workspace:
         """For sharing: the models, maps and lists, but none of the text."""
         models = tuple(entry.without_text() for entry in self.models)
         view = {name: state for name, state in self.view.items() if name not in _VIEWS_THAT_QUOTE}
-        return dataclasses.replace(self, models=models, corpora=(), view=view, **dict.fromkeys(FINDINGS))
+        return dataclasses.replace(self, models=models, corpora=(), view=view, comparison=None, periods=None)

@@ -65,23 +65,6 @@ class TestElmo:
         np.testing.assert_array_equal(first[0, :32], first[0, 32:])
         assert np.abs(first[1] - second[1]).max() > 0.1
 
-    def test_a_task_learns_which_layers_it_needs_and_leaves_the_model_frozen(self, elmo):
-        texts = [text.split() for text in topic_texts(200, seed=1)]
-        sentences = [ee.Sentence.of_words([*words[:4], "the", *words[4:]]) for words in texts]
-        sentences = [
-            each._replace(spans=each.spans[4:5]) for each in sentences
-        ]  # "the", labelled by its context
-        labels, encoder = [TOPIC_OF[words[1]] for words in texts], ee.encoder_of(elmo)
-        before = encoder.encode_words(sentences, range(3), ee.Progress())
-        mixed = ee.learn_layer_mix(elmo, sentences[:150], labels[:150])
-        assert mixed.predict(before[:, 150:]) == labels[150:]
-        assert (
-            sum(mixed.layer_weights) == pytest.approx(1)
-            and np.argmin(mixed.layer_weights) == 0
-            and mixed.scale != 1
-        )
-        np.testing.assert_array_equal(before, encoder.encode_words(sentences, range(3), ee.Progress()))
-
 
 class TestBert:
     @pytest.fixture

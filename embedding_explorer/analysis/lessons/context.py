@@ -1,6 +1,7 @@
 """How a tiny ELMo and a tiny BERT see “bank”: worked out now, or without PyTorch as it was recorded."""
 
 import functools
+import itertools
 import json
 from collections.abc import Sequence
 
@@ -14,7 +15,6 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.text.locating import Sentence, locate_words
 from embedding_explorer.text.options import TextOptions
 from embedding_explorer.vectors.model import Model
-import itertools
 
 WORD = "bank"
 MODELS_FILE, RECORDING_FILE = "lessons/contextual.eex", "lessons/recorded.json"

@@ -15,7 +15,7 @@ from embedding_explorer.analysis.supervised.labels import Examples, divide
 from embedding_explorer.analysis.supervised.scores import ClassScore, Scores
 from embedding_explorer.analysis.supervised.splitting import CHECK_SHARE, held_out
 from embedding_explorer.contextual.head_kinds import HEADS, check_head, learner_for
-from embedding_explorer.core.arrays import Floats, Ints, blocks, largest
+from embedding_explorer.core.arrays import Floats, Ints, blocks, largest, lengths_of
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import PathLike, write_frame
 from embedding_explorer.core.progress import Progress
@@ -92,7 +92,8 @@ class Report:
         """The confusion matrix's filled cells: the commonest mistakes first, and the right answers last."""
         counts = self.confusion
         return sorted(
-            map(tuple, np.argwhere(counts).tolist()), key=lambda cell: (cell[0] == cell[1], -counts[cell])
+            ((true, found) for true, found in np.argwhere(counts).tolist()),
+            key=lambda cell: (cell[0] == cell[1], -counts[cell]),
         )
 
 
@@ -161,7 +162,10 @@ class Classifier:
         )
 
     def label_file(self, corpus: Corpus, path: PathLike, progress: Progress | None = None) -> int:
-        """Save every document with its metadata and predicted label, as CSV or Parquet. Returns how many got one."""
+        """Save every document with its metadata and predicted label, as CSV or Parquet.
+
+        Returns how many got one.
+        """
         progress = progress or Progress()
         texts = [corpus.source.text(document) for document in range(len(corpus.source))]
         progress.stage(f"Labelling {counted(len(texts), 'document')}")
@@ -221,7 +225,7 @@ def train_classifier(
             progress.stage("Encoding the test documents")
             encoded = encode(excerpts[1], model, weighting, earlier, progress.within(0, 1))
             vectors = np.concatenate([vectors, by_document(excerpts[1], encoded.matrix)])
-        notes += _about_unknown_texts(vectors.any(axis=1)[examples.training | examples.testing])
+        notes += _about_unknown_texts((lengths_of(vectors) > 0)[examples.training | examples.testing])
         progress.stage("Training the classifier")
         data = vectors[training], targets, examples.known, checking
         weights = (

@@ -1,4 +1,6 @@
-"""The heads that need no PyTorch: logistic regression and a feed-forward network, over one vector an example."""
+"""The heads that need no PyTorch: logistic regression and a feed-forward network, over one vector an
+example.
+"""
 
 from collections.abc import Mapping
 
@@ -109,7 +111,10 @@ def _minimise(
     tolerance: float,
     progress: Progress,
 ) -> Floats:
-    """Summed cross-entropy with a margin, plus |weights|² / (2 × freedom), by L-BFGS. The last row is the bias."""
+    """Summed cross-entropy with a margin, plus |weights|² / (2 × freedom), by L-BFGS.
+
+    The last row is the bias.
+    """
     from scipy.optimize import minimize
 
     penalties = np.append(np.full(len(strengths), 1 / freedom), 0)[:, None]

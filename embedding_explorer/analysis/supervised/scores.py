@@ -1,4 +1,7 @@
-"""Accuracy and F1 with intervals. Examples that are not independent, such as copies, are resampled together."""
+"""Accuracy and F1 with intervals.
+
+Examples that are not independent, such as copies, are resampled together.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -61,7 +64,9 @@ def accuracy(right: Bools, groups: Ints, *, copies: bool) -> Interval:
 
 
 def f1(true: Ints, predicted: Ints, groups: Ints, count: int, *, pooled: bool = False) -> Interval:
-    """The mean over the classes that occur or are predicted (macro), or over all examples `pooled` (micro)."""
+    """The mean over the classes that occur or are predicted (macro), or over all examples `pooled`
+    (micro).
+    """
     tallies: Any = _resampled(
         groups, [np.where(true == predicted, true, NOTHING), true, predicted], max(1, count)
     )

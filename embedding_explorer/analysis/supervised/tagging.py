@@ -151,7 +151,10 @@ def train_tagger(
     seed: int = 1,
     progress: Progress | None = None,
 ) -> Tagger:
-    """Scored on `test`, or else on a fifth of the sentences. The linear head's layer is chosen without either."""
+    """Scored on `test`, or else on a fifth of the sentences.
+
+    The linear head's layer is chosen without either.
+    """
     progress, notes = progress or Progress(), list[str]()
     check_head(model, head, TAGGING_HEADS)
     source = test.name if test else f"held-out sentences of {text.name}"
@@ -246,7 +249,9 @@ def _spread_of(text: TaggedText) -> TaggedText:
 def _probe(
     model: Model, whole: _Lesson, test: TaggedText | None, of_entities: bool, seed: int, progress: Progress
 ) -> tuple[int, Probe | None, Floats | None]:
-    """The layer that does best on held-back training words; the probe; and the states, if they cover `whole`."""
+    """The layer that does best on held-back training words; the probe; and the states, if they cover
+    `whole`.
+    """
     lesson, layers = (
         _Lesson.of(_spread_of(whole.text), whole.labels, seed),
         range(encoder_of(model).layer_count),

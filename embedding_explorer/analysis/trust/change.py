@@ -74,7 +74,10 @@ def _against(values: Floats, frequency: Floats, usual: Floats, usual_frequency: 
 
 
 def excess(found: Measures, controls: Sequence[Measures]) -> tuple[Floats, Floats]:
-    """Both measures as one score, in deviations above controls of like frequency. Then the controls' own scores."""
+    """Both measures as one score, in deviations above controls of like frequency.
+
+    Then the controls' own scores.
+    """
     usual = Measures(*np.concatenate([np.array(each) for each in controls], axis=1))
 
     def combined(each: Measures) -> Floats:
@@ -85,7 +88,8 @@ def excess(found: Measures, controls: Sequence[Measures]) -> tuple[Floats, Float
 
     own, noise = combined(found), combined(usual).reshape(len(controls), -1)
     if len(controls) > 1:
-        # Words such as “always” have no fixed company, and shift in every split. Each is allowed its own share.
+        # Words such as “always” have no fixed company, and shift in every split. Each is allowed its
+        # own share.
         filled = np.nan_to_num(noise)
         elsewhere = (filled.sum(axis=0) - filled) / (len(controls) - 1)
         carried = np.clip((filled * elsewhere).sum() / max((elsewhere**2).sum(), 1e-9), 0, 1)
@@ -95,7 +99,10 @@ def excess(found: Measures, controls: Sequence[Measures]) -> tuple[Floats, Float
 
 
 def p_values(scores: Floats, noise: Floats) -> Floats:
-    """The share of the noise that is as high. Past its top 2%, where it runs out, an exponential tail is fitted."""
+    """The share of the noise that is as high.
+
+    Past its top 2%, where it runs out, an exponential tail is fitted.
+    """
     noise = np.sort(noise)
     shares = (len(noise) - np.searchsorted(noise, scores) + 1) / (len(noise) + 1)
     tail = noise[-max(min(20, len(noise)), int(_TAIL * len(noise))) :]

@@ -63,10 +63,8 @@ class Comparison:
     note: str
 
     def __post_init__(self) -> None:
-        if len(self.sides) != 2 or {
-            len(each)
-            for each in (self.scores, self.overlap, self.distance, *(side.vectors for side in self.sides))
-        } != {len(self.scores)}:
+        sizes = {len(self.overlap), len(self.distance), *(len(side.vectors) for side in self.sides)}
+        if len(self.sides) != 2 or sizes != {len(self.scores)}:
             raise ValueError("a comparison has two sides with the same words")
 
     @functools.cached_property
@@ -102,7 +100,10 @@ class Comparison:
         ).strip()
 
     def layouts(self, progress: Progress | None = None) -> list[Layout]:
-        """One map of both sides' commonest words, as its two halves. A word that has not changed stays put."""
+        """One map of both sides' commonest words, as its two halves.
+
+        A word that has not changed stays put.
+        """
         count = min(_MAPPED_WORDS, len(self.scores))
         both = WordVectors([""] * 2 * count, np.vstack([side.vectors.matrix[:count] for side in self.sides]))
         joint, xy = lay_out(both, progress=progress).normalised(), np.zeros((2 * count, 2), np.float32)
@@ -111,7 +112,9 @@ class Comparison:
 
 
 def alike_settings(corpora: list[Corpus], settings: Algorithm | None) -> list[Algorithm]:
-    """Fitted to each corpus, but with the smallest one's choices wherever they shape what the vectors mean."""
+    """Fitted to each corpus, but with the smallest one's choices wherever they shape what the vectors
+    mean.
+    """
     settings = require_quick(settings or Word2Vec())
     for corpus in corpora:
         corpus.require_words()
@@ -134,7 +137,10 @@ def compare(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Train on each corpus, and on `controls` shuffled splits of the two together. `Corpus.where` makes slices."""
+    """Train on each corpus, and on `controls` shuffled splits of the two together.
+
+    `Corpus.where` makes slices.
+    """
     progress, corpora = progress or Progress(), [first, second]
     if not 1 <= controls <= 100:
         raise UserError(f"The number of controls must be from 1 to 100, not {controls}.")
@@ -161,7 +167,9 @@ def compare_models(
     seed: int = 1,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Change can be marked only with the two different corpora that they were trained on, to make controls from."""
+    """Change can be marked only with the two different corpora that they were trained on, to make
+    controls from.
+    """
     progress, models = progress or Progress(), (first, second)
     if any(isinstance(model.vectors, OneHotVectors) for model in models):
         raise UserError("One-hot vectors have no neighbours to compare. Choose another model.")

@@ -66,7 +66,10 @@ def known_pairs(vectors: WordVectors, pairs: Sequence[Pair]) -> Ints:
 
 
 def bias_direction(vectors: WordVectors, pairs: Sequence[Pair]) -> Floats:
-    """The first principal component of the pairs, each centred on its middle. It points to their second words."""
+    """The first principal component of the pairs, each centred on its middle.
+
+    It points to their second words.
+    """
     if not len(rows := known_pairs(vectors, pairs)):
         unknown = [word for pair in pairs for word in pair if word not in vectors]
         raise UserError(
@@ -154,7 +157,10 @@ def audit_debiasing(
 
 
 def _recovered(extremes: Floats) -> Interval:
-    """The first half leant one way and the second the other. An SVM learns from alternate words, and guesses the rest."""
+    """The first half leant one way and the second the other.
+
+    An SVM learns from alternate words, and guesses the rest.
+    """
     from sklearn.svm import SVC
 
     sides = np.arange(len(extremes)) >= len(extremes) / 2

@@ -65,7 +65,8 @@ def divisions(corpus: Corpus) -> list[Division]:
     for column in corpus.metadata.columns:
         table, dated = _sizes(corpus, column)
         if dated and len(table) > 1:
-            middle = np.searchsorted(table["size"].cum_sum().to_numpy(), table["size"].sum() / 2)
+            so_far = table["size"].cum_sum().to_numpy()
+            middle = np.searchsorted(so_far, so_far[-1] / 2)
             found.append(Division(column, middle_year=table["value"][max(1, int(middle))]))
         elif 2 <= len(table) <= _MOST_GROUPS:
             found.append(
@@ -75,7 +76,10 @@ def divisions(corpus: Corpus) -> list[Division]:
 
 
 def slices(corpus: Corpus, column: str, count: int) -> dict[str, tuple[RowFilter, ...]]:
-    """Runs of years with about as much text in each, or else a column's largest groups. Up to `count` of them."""
+    """Runs of years with about as much text in each, or else a column's largest groups.
+
+    Up to `count` of them.
+    """
     column = find_column(corpus.metadata.columns, column)
     table, dated = _sizes(corpus, column)
     if len(table) < 2 or count < 2:

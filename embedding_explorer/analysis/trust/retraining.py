@@ -58,7 +58,7 @@ def require_quick(settings: Algorithm | None) -> Algorithm:
 def _run(pool: Pool, words: Sequence[str], progress: Progress | None, plan: Plan) -> Run:
     settings = plan.settings
     own = {"threads": 1} | ({"seed": plan.seed} if hasattr(settings, "seed") else {})
-    vectors = train(pool.corpus_of(plan.units), dataclasses.replace(settings, **own), progress).vectors  # type: ignore[arg-type]
+    vectors = train(pool.corpus_of(plan.units), dataclasses.replace(settings, **own), progress).vectors
     assert vectors.counts is not None
     rows = np.array([vectors.index.get(word, -1) for word in words])
     return Run(unit_rows(vectors.matrix[rows]) * (rows >= 0)[:, None], vectors.counts[rows] * (rows >= 0))

@@ -47,7 +47,10 @@ def _surprise(seen: Floats | Ints, expected: Floats) -> Floats:
 
 
 def shared_contexts(corpus: Corpus, first: str, second: str, k: int = 30, window: int = 5) -> Contexts:
-    """A shared context is surprisingly common near both. One that parts them is so near one, and not the other."""
+    """A shared context is surprisingly common near both.
+
+    One that parts them is so near one, and not the other.
+    """
     both = []
     for word in (first, second):
         if not len(uses := concordance(corpus, word)):

@@ -125,7 +125,10 @@ class Ensemble:
         return self.interval(lambda run: effect_size(run, test), np.inf)
 
     def steadiness(self, progress: Progress | None = None) -> Floats:
-        """The share of each word's ten neighbours that a run keeps, on average. NaN past the 20,000 commonest."""
+        """The share of each word's ten neighbours that a run keeps, on average.
+
+        NaN past the 20,000 commonest.
+        """
         from embedding_explorer.analysis.nearest import nearest, shared_share  # loads Numba
 
         if "_steadiness" not in vars(self):

@@ -54,7 +54,11 @@ class HeatMap:
         others = self.values[drawn]
         low, high = float(others.min(initial=0)), float(others.max(initial=0.1))
         colours = [style.on_ramp(step / 63) for step in range(64)]
-        steps = np.rint(np.clip((np.nan_to_num(self.values) - low) / (high - low), 0, 1) * 63).astype(int).tolist()
+        steps = (
+            np.rint(np.clip((np.nan_to_num(self.values) - low) / (high - low), 0, 1) * 63)
+            .astype(int)
+            .tolist()
+        )
         every, small, seam = int(np.ceil(12 / cell)), font(10), 1 if cell > 9 else 0
         for row, word in enumerate(self.words):
             middle = (row + 0.5) * cell

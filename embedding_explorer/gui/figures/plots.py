@@ -146,43 +146,58 @@ class Confusion:
     totals: Ints
     chosen: tuple[int, int] | None = None
 
-    def _grid(self, area: QRectF) -> tuple[QPointF, float, float]:
-        """The top left corner, the size of a cell, and the room for names."""
-        names = (
-            min(
-                0.3 * min(area.width(), area.height()),
-                max(text_width(visible(each), font(11)) for each in self.labels),
-            )
-            + 26
+    def _grid(self, area: QRectF) -> QRectF:
+        """The first cell."""
+        widest = max(text_width(visible(each), font(11)) for each in self.labels) + 26
+        left, top = min(0.36 * area.width(), widest), min(0.28 * area.height(), widest)
+        room = area.width() - left - 4, area.height() - top - 4
+        return QRectF(
+            area.left() + left,
+            area.top() + top,
+            *(float(np.clip(each / len(self.labels), 1, 64)) for each in room),
         )
-        side = max(10, min(area.width(), area.height()) - names - 4)
-        return area.topLeft() + QPointF(names, names), min(64, side / len(self.labels)), names
 
     def cell_in(self, at: QPointF, area: QRectF) -> tuple[int, int] | None:
-        corner, cell, _ = self._grid(area)
-        row, column = int((at.y() - corner.y()) // cell), int((at.x() - corner.x()) // cell)
+        cell = self._grid(area)
+        row, column = int((at.y() - cell.top()) // cell.height()), int((at.x() - cell.left()) // cell.width())
         return (row, column) if min(row, column) >= 0 and max(row, column) < len(self.labels) else None
 
     def paint(self, painter: QPainter, area: QRectF, style: Style) -> None:
-        corner, cell, names = self._grid(area)
-        side = cell * len(self.labels)
-        draw_text(painter, corner + QPointF(side / 2, 8 - names), "Predicted", style.soft_ink, CENTRE)
+        cell, half = self._grid(area), len(self.labels) / 2
+        draw_text(
+            painter,
+            QPointF(cell.left() + half * cell.width(), area.top() + 8),
+            "Predicted",
+            style.soft_ink,
+            CENTRE,
+        )
         draw_turned_text(
-            painter, corner + QPointF(8 - names, side / 2), -90, "True", style.soft_ink, CENTRE, side
+            painter,
+            QPointF(area.left() + 8, cell.top() + half * cell.height()),
+            -90,
+            "True",
+            style.soft_ink,
+            CENTRE,
+            100,
         )
         for row, name in enumerate(map(visible, self.labels)):
-            middle = (row + 0.5) * cell
-            draw_text(painter, corner + QPointF(-5, middle), name, style.ink, RIGHT, font(11), names - 22)
-            draw_turned_text(
-                painter, corner + QPointF(middle, -5), -90, name, style.ink, 0, names - 22, font(11)
+            beside, above = (
+                QPointF(cell.left() - 5, cell.center().y() + row * cell.height()),
+                QPointF(cell.center().x() + row * cell.width(), cell.top() - 5),
             )
+            draw_text(painter, beside, name, style.ink, RIGHT, font(11), beside.x() - area.left() - 17)
+            draw_turned_text(painter, above, -90, name, style.ink, 0, above.y() - area.top() - 17, font(11))
             for column, count in enumerate(self.counts[row].tolist()):
-                box, share = (
-                    QRectF(corner.x() + column * cell, corner.y() + row * cell, cell - 1, cell - 1),
-                    (count / max(1, self.totals[row])) ** 0.5,
+                box = cell.translated(column * cell.width(), row * cell.height()).adjusted(0, 0, -1, -1)
+                painter.fillRect(
+                    box,
+                    mixed(
+                        style.panel,
+                        style.hues[0 if row == column else 5],
+                        0.75 * (count / max(1, self.totals[row])) ** 0.5,
+                    ),
                 )
-                painter.fillRect(box, mixed(style.panel, style.hues[0 if row == column else 5], 0.75 * share))
-                if count and text_width(str(count), font(10)) < cell:
+                if count and text_width(str(count), font(10)) < cell.width():
                     draw_text(painter, box.center(), str(count), style.ink, CENTRE, font(10))
                 if (row, column) == self.chosen and not style.for_export:
                     painter.setPen(pen(style.ink, 1.5))

@@ -1,5 +1,6 @@
 """The lessons' diagrams: an angle, one step of word2vec, and what each loss scores."""
 
+import itertools
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,6 @@ from embedding_explorer.gui.figures.style import (
     pen,
     text_width,
 )
-import itertools
 
 
 @dataclass(frozen=True)

@@ -81,10 +81,16 @@ class Page(QWidget):
         return no_text or no_model
 
     def run(
-        self, key: str, work: Callable[[Progress], Any], done: Callable[[Any], object], **options: Any
+        self,
+        key: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        *,
+        shown: bool = True,
+        **options: Any,
     ) -> None:
         self.problem.show_problem(None)
-        self.session.jobs.start(key, work, done, self.fail, **{"shown": True} | options)
+        self.session.jobs.start(key, work, done, self.fail, shown=shown, **options)
 
     def fail(self, error: UserError) -> None:
         self.problem.show_problem(error)

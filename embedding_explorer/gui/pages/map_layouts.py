@@ -22,12 +22,17 @@ class LayoutSource(QObject):
         self._session = session
         self.layout: Layout | None = None  # normalised for display
         self._frame: Layout | None = None
+        self._paused = False
         session.live_changed.connect(self._follow_training)
 
-    def request(self, method: str, seed: int, subset: Sequence[str] | None) -> None:
+    def request(self, method: str, seed: int, subset: Sequence[str] | None, *, wait: bool) -> None:
+        """With `wait`, only stop what is under way."""
         session, entry = self._session, self._session.entry
         session.jobs.drop(JOB, _LIVE_JOB)
         self._frame = None
+        self._paused = wait
+        if wait:
+            return
         if entry is None:
             self._follow_training()
             return
@@ -62,7 +67,7 @@ class LayoutSource(QObject):
 
     def _follow_training(self) -> None:
         vectors, previous = self._session.live, self._frame
-        if vectors is None or not self._session.watching or _LIVE_JOB in self._session.jobs:
+        if self._paused or vectors is None or not self._session.watching or _LIVE_JOB in self._session.jobs:
             return
 
         def work(progress: Progress) -> Layout:

@@ -46,9 +46,9 @@ Shown = Callable[[], None]
 
 def stability_columns(title: str) -> list[Column]:
     return [
-        Column(title, ".2f", width=48),
-        Column("Resampled", ".2f", width=84),
-        Column("Top ten", ".0%", width=52),
+        Column(title, ".2f", width=52),
+        Column("Resampled", ".2f", width=82),
+        Column("Top 10", ".0%", width=54),
     ]
 
 

@@ -220,6 +220,23 @@ def boxed(layout: QLayout, name: str = "") -> QWidget:
     return widget
 
 
+class Deck(QWidget):
+    """Shows one of several widgets.
+
+    Qt's own stack measures the hidden ones too, whenever any label changes.
+    """
+
+    def __init__(self, *widgets: QWidget) -> None:
+        super().__init__()
+        self._widgets = widgets
+        self.setLayout(column(*widgets, spacing=0))
+        self.turn_to(0)
+
+    def turn_to(self, number: int) -> None:
+        for at, widget in sorted(enumerate(self._widgets), key=lambda each: each[0] == number):
+            widget.setVisible(at == number)
+
+
 def rule() -> QFrame:
     line = QFrame()
     line.setObjectName("rule")

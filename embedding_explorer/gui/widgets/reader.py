@@ -14,7 +14,7 @@ from embedding_explorer.gui.theme import current_style
 def tinted(text: str, hue: int, strength: float = 0.3) -> str:
     """Translucent, so that it suits both themes."""
     colour = QColor(LIGHT.hues[hue % len(LIGHT.hues)])
-    tint = f"rgba({colour.red()}, {colour.green()}, {colour.blue()}, {round(255 * strength)})"
+    tint = f"rgba({colour.red()}, {colour.green()}, {colour.blue()}, {strength:.0%})"
     return f'<span style="background-color: {tint}">{html.escape(text)}</span>'
 
 

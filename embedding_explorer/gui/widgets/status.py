@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import duration
+from embedding_explorer.core.wording import time_left
 from embedding_explorer.gui.jobs import Jobs
 from embedding_explorer.gui.widgets.parts import STRETCH, Action, button, label, row, tool
 
@@ -17,7 +17,7 @@ def describe_progress(progress: Progress) -> str:
     if progress.paused:
         return "Paused"
     left = progress.seconds_left
-    return f"{progress.label or 'Working'}…" + (f" {duration(left)} left" if left else "")
+    return f"{progress.label or 'Working'}…" + (f" {time_left(left)}" if left else "")
 
 
 class Meter(QProgressBar):

@@ -80,8 +80,9 @@ class Association(Page):
         self.lay_out(top, lists, self.problem, self.headline, self.remark, self.cautions, self.tabs)
         self.follow(session.model_changed, session.results_changed)
         self._refresh_soon = debounced(self, self.outdate, 300)
-        for each in (*self.titles, *self.boxes):
-            each.textChanged.connect(self._edited)
+        for title, box in zip(self.titles, self.boxes, strict=True):
+            title.textChanged.connect(self._edited)
+            box.textChanged.connect(self._edited)
         self.chooser.chosen.connect(self._fill)
         for source in (self.chart, self.table):
             source.word_clicked.connect(session.select)

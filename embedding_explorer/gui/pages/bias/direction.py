@@ -68,7 +68,11 @@ class _Lists(Page):
             box.textChanged.connect(lambda box=box: session.touch() if box.hasFocus() else None)
 
     def remembered(self) -> dict[str, tuple[Any, Any]]:
-        return {name: (box, text.strip() if "->" in text else " ".join(text.split())) for name, box in self.boxes.items() for text in [bias_list(name)]}
+        return {
+            name: (box, text.strip() if "->" in text else " ".join(text.split()))
+            for name, box in self.boxes.items()
+            for text in [bias_list(name)]
+        }
 
 
 def _plot(

@@ -26,7 +26,7 @@ from embedding_explorer.gui.widgets.reader import Reader, marked, soft
 from embedding_explorer.text.reading import read_like
 from embedding_explorer.vectors.encoder import WEIGHTINGS
 
-_MOST_LABELS_DRAWN, _MOST_CELLS_LISTED, _MOST_TEXTS = 16, 300, 100
+_MOST_LABELS_DRAWN, _MOST_CELLS_LISTED, _MOST_TEXTS = 14, 300, 100
 
 
 class ClassifyTexts(SupervisedPage):
@@ -100,7 +100,7 @@ class ClassifyTexts(SupervisedPage):
         weighting = self.weighting.key if self.weighting.isVisible() else "sif"
 
         def work(progress: Progress) -> Classifier:
-            test = path and read_like(corpus, path, progress)
+            test = read_like(corpus, path, progress=progress) if path else None
             return train_classifier(
                 corpus,
                 entry.model,

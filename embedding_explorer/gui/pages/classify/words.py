@@ -76,7 +76,7 @@ class TagWords(SupervisedPage):
             return
 
         def work(progress: Progress) -> Tagger:
-            text, tested = read_tagged(source, column), test and read_tagged(test, column)
+            text, tested = read_tagged(source, column), read_tagged(test, column) if test else None
             return train_tagger(
                 text, entry.model, test=tested, head=head, probe=head != "fine-tune", progress=progress
             )

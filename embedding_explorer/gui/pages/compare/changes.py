@@ -69,8 +69,9 @@ class Changes(Page):
         self.follow(session.corpus_changed, session.models_changed, session.results_changed)
         for signal in (session.word_changed, self.tabs.currentChanged):
             signal.connect(self._show_word)
-        for source in (self.table, *self.neighbours, *self.maps):
-            source.word_clicked.connect(session.select)
+        for neighbours, canvas in zip(self.neighbours, self.maps, strict=True):
+            neighbours.word_clicked.connect(session.select)
+            canvas.word_clicked.connect(session.select)
         self.table.row_chosen.connect(lambda number: session.select(self.table.rows[number][0]))
         self.word.returnPressed.connect(lambda: session.select(self.word.text().strip()))
         for canvas, other in (self.maps, self.maps[::-1]):
@@ -128,7 +129,7 @@ class Changes(Page):
         self.word.setText(word)
 
         def work(progress: Progress) -> tuple[list[Layout], list[Any], str]:
-            uses = [side.corpus and concordance(side.corpus, word) for side in comparison.sides]
+            uses = [concordance(side.corpus, word) if side.corpus else None for side in comparison.sides]
             notes = [
                 f"{side.name}: {note}"
                 for side, each in zip(comparison.sides, uses, strict=True)

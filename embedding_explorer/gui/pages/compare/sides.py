@@ -83,8 +83,10 @@ class SidesChooser(QWidget):
             elif first == second:
                 raise UserError("Choose a different group for each side.")
             return lambda progress: compare(
-                *(corpus.where(each, progress=progress) for each in filters), progress=progress
-            )  # type: ignore[call-arg, arg-type, misc]
+                corpus.where(filters[0], progress=progress),
+                corpus.where(filters[1], progress=progress),
+                progress=progress,
+            )
         one, other = session.entry_of(first), session.entry_of(second)
         if kind == "corpora" and first is not second:
             return lambda progress: compare(first, second, progress=progress)

@@ -63,7 +63,9 @@ class Closeness(Page):
 
         def work(progress: Progress) -> tuple[Contexts, float | None]:
             near = vectors.neighbours(word, 30) if vectors and word and not typed else []
-            other = typed or next((each.word for least in (_PLENTY, 1) for each in near if corpus.count(each.word) >= least), "")
+            other = typed or next(
+                (each.word for least in (_PLENTY, 1) for each in near if corpus.count(each.word) >= least), ""
+            )
             if not (word and other):
                 raise UserError("Type two words.")
             known = vectors and vectors.has_direction(word) and vectors.has_direction(other)

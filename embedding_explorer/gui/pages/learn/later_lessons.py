@@ -34,7 +34,8 @@ class Context(Lesson):
         self.found: dict[str, Floats] = {}
         self.layer, self.layer_name = slider("Layer", 0, 4, 4), label(wrap=False)
         self.own = line_edit(
-            "Your own sentence", "Add a sentence of your own, in the corpus's words: the muddy bank lends gold"
+            "Your own sentence",
+            "Add a sentence of your own, in the corpus's words: the muddy bank lends gold",
         )
         self.origin, self.listing = label(kind="small"), label()
         self.titles = {name: label(kind="name") for name in ("word2vec", "ELMo", "BERT")}

@@ -24,9 +24,10 @@ def lesson_texts() -> dict[str, dict[str, str]]:
 
 
 def slider(name: str, low: int, high: int, start: int) -> QSlider:
-    result = QSlider(
-        Qt.Orientation.Horizontal, minimum=low, maximum=high, value=start, pageStep=max(1, high // 10)
-    )
+    result = QSlider(Qt.Orientation.Horizontal)
+    result.setRange(low, high)
+    result.setValue(start)
+    result.setPageStep(max(1, high // 10))
     result.setAccessibleName(name)
     return result
 

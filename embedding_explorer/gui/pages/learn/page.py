@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 
 from embedding_explorer.analysis.lessons import toy
 from embedding_explorer.gui.dialogs.simple import ReadingDialog
@@ -11,7 +11,7 @@ from embedding_explorer.gui.pages.learn.later_lessons import Context, Costs
 from embedding_explorer.gui.pages.learn.lesson import Practise
 from embedding_explorer.gui.pages.learn.static_lessons import Counting, Losses, Meaning, Steps
 from embedding_explorer.gui.session import Session
-from embedding_explorer.gui.widgets.parts import boxed, button, column, heading, label, row
+from embedding_explorer.gui.widgets.parts import Deck, boxed, button, column, heading, label, row
 
 _MADE_UP = (
     "The lessons run the app's real code on sentences that were made up for them. "
@@ -25,12 +25,11 @@ class LearnPage(QWidget):
         self.lessons = [
             kind(session, practise) for kind in (Meaning, Steps, Losses, Counting, Context, Costs)
         ]
-        self.list, self._stack = QListWidget(), QStackedWidget()
+        self.list, self._stack = QListWidget(), Deck(*self.lessons)
         self.list.setAccessibleName("Lessons")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for number, lesson in enumerate(self.lessons, 1):
             self.list.addItem(f"{number}. {lesson.texts['title']}")
-            self._stack.addWidget(lesson)
         self.corpus_button = button(
             "Read the corpus",
             lambda: ReadingDialog(self, toy.NAME, "\n".join(toy.sentences())).open(),
@@ -47,8 +46,9 @@ class LearnPage(QWidget):
             "side",
         )
         side.setFixedWidth(250)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(row(side, self._stack, spacing=0))
-        self.list.currentRowChanged.connect(self._stack.setCurrentIndex)
+        self.list.currentRowChanged.connect(self._stack.turn_to)
         self.list.setCurrentRow(0)
 
     def export(self) -> None:

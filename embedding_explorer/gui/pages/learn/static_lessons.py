@@ -32,7 +32,8 @@ class Meaning(Lesson):
         self.titles, self.analogy = [label(kind="name"), label(kind="name")], label(kind="name", wrap=False)
         self.strips = [FigureView(f"{kind} vectors") for kind in ("One-hot", "Dense")]
         self.angles = [FigureView(f"Angle between the {kind} vectors") for kind in ("one-hot", "dense")]
-        grid = QGridLayout(horizontalSpacing=28)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(28)
         for side, widgets in enumerate(zip(self.titles, self.strips, self.angles, strict=True)):
             for place, widget in enumerate(widgets):
                 grid.addWidget(widget, place, side)
@@ -199,9 +200,7 @@ class Counting(Lesson):
 
     def _show(self, fit: toy.Fit) -> None:
         self.counts.show_figure(HeatMap(toy.TABLE_WORDS, fit.counts, "Counted", digits=1), toy.NAME)
-        self.learnt.show_figure(
-            HeatMap(toy.TABLE_WORDS, fit.learnt, "Learnt", digits=1), toy.NAME
-        )
+        self.learnt.show_figure(HeatMap(toy.TABLE_WORDS, fit.learnt, "Learnt", digits=1), toy.NAME)
         self.curve.show_figure(
             Series(
                 [str(count + 1) for count in range(len(fit.weights))],

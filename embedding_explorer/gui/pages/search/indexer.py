@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from embedding_explorer.analysis.search import SearchIndex
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import counted, duration
+from embedding_explorer.core.wording import counted, time_left
 from embedding_explorer.gui.session import Session
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.vectors.model import Model
@@ -35,7 +35,7 @@ class Indexer(QObject):
 
     def prepare(self, weighting: str) -> None:
         session, entry = self._session, self._session.entry
-        wanted = entry and entry.model, "sif" if entry and entry.model.network else weighting
+        wanted = entry.model if entry else None, "sif" if entry and entry.model.network else weighting
         if session.corpus is not self._corpus:
             session.jobs.drop(INDEX_JOB, ENCODE_JOB)
             self._forget()
@@ -130,7 +130,7 @@ class Indexer(QObject):
         if self._trouble:
             return f"By keywords only. {self._trouble}", ""
         progress = session.jobs.progress_of(ENCODE_JOB)
-        left = f", about {duration(progress.seconds_left)} left" if progress and progress.seconds_left else ""
+        left = f", about {time_left(progress.seconds_left)}" if progress and progress.seconds_left else ""
         return (
             f"Encoded {self._encoded():,} of {passages}{left}. Until then, only keywords count.",
             "Stop" if progress else "Resume",
