@@ -40,6 +40,29 @@ def topic_texts(count=600, seed=0, strays=False):
     ]
 
 
+def topic_table(path, count=600, seed=0, swap=False):
+    """Columns id, year, topic and text. With `swap`, cat and saw trade places in the later half."""
+    rows = ["id,year,topic,text"]
+    for at, text in enumerate(topic_texts(count, seed)):
+        late, words = at >= count // 2, text.split()
+        spelt = [{"cat": "saw", "saw": "cat"}.get(word, word) for word in words] if swap and late else words
+        rows.append(f"r{at},{1990 if late else 1890},{TOPIC_OF[words[1]]},{' '.join(spelt)}")
+    path.write_text("\n".join(rows))
+    return path
+
+
+def topic_tags(path, count=200, seed=0):
+    """CoNLL: the word, its sentence's topic, and an entity tag. Only context gives the topic of “the”."""
+    lines = []
+    for words in map(str.split, topic_texts(count, seed)):
+        topic = TOPIC_OF[words[1]]
+        lines += [
+            f"{word} {topic} {'B-' + topic if word != 'the' else 'O'}" for word in (*words[1:4], "the")
+        ] + [""]
+    path.write_text("\n".join(lines))
+    return path
+
+
 def topic_purity(vectors):
     """The share of each topic word's five nearest neighbours that are of its topic."""
     return np.mean(

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, 
 import embedding_explorer as ee
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.window import MainWindow
-from tests.helpers import clustered_vectors, topic_texts
+from tests.helpers import clustered_vectors, topic_table, topic_texts
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -82,6 +82,13 @@ class User:
             self.qtbot.keyClick(box, Qt.Key.Key_Return)
         self.settle()
 
+    def open_page(self, title, section=None):
+        self.click_tab(self.window.tabs, title)
+        page = self.window.pages[title]
+        if section:
+            self.click_tab(page.tabs.tabBar(), section)
+        return page.tabs.currentWidget() if section else page
+
     def pick(self, choice, title):
         assert choice.findText(title) >= 0
         self.qtbot.keyClick(choice, Qt.Key.Key_Home)
@@ -150,6 +157,17 @@ def text_file(tmp_path):
 def trained(user, text_file):
     """A user who has trained skip-gram on the topics."""
     user.drop(text_file)
+    user.window.train_panel.form.set_values({"dim": 16, "epochs": 20, "min_count": 2})
+    user.click(user.window.train_panel.train_button)
+    return user
+
+
+@pytest.fixture
+def labelled(user, tmp_path):
+    """A user who has trained skip-gram on a table of the topics, in which cat and saw trade places in
+    1990.
+    """
+    user.drop(topic_table(tmp_path / "topics.csv", swap=True))
     user.window.train_panel.form.set_values({"dim": 16, "epochs": 20, "min_count": 2})
     user.click(user.window.train_panel.train_button)
     return user

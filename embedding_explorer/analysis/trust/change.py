@@ -12,7 +12,7 @@ from embedding_explorer.core.progress import Progress
 FALSE_DISCOVERY_RATE = 0.05
 _NEIGHBOURS = 50
 _WORDS_IN_A_BAND, _MOST_BANDS = 150, 20
-_TAIL = 0.02
+_TAIL = 0.01
 
 
 class Measures(NamedTuple):
@@ -101,13 +101,13 @@ def excess(found: Measures, controls: Sequence[Measures]) -> tuple[Floats, Float
 def p_values(scores: Floats, noise: Floats) -> Floats:
     """The share of the noise that is as high.
 
-    Past its top 2%, where it runs out, an exponential tail is fitted.
+    Past its top 1%, where it runs out, an exponential tail is fitted.
     """
     noise = np.sort(noise)
-    shares = (len(noise) - np.searchsorted(noise, scores) + 1) / (len(noise) + 1)
+    shares = 1 - np.searchsorted(noise, scores) / len(noise)
     tail = noise[-max(min(20, len(noise)), int(_TAIL * len(noise))) :]
     beyond = np.maximum(scores - tail[0], 0) / max(float(np.mean(tail - tail[0])), 0.3)
-    return np.where(scores > tail[0], len(tail) / len(noise) * np.exp(-beyond), shares)
+    return np.maximum(shares, len(tail) / len(noise) * np.exp(-beyond))
 
 
 def discoveries(chances: Floats) -> Bools:

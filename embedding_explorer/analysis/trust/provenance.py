@@ -85,7 +85,8 @@ def _literal(value: Any) -> str:
 
 
 def _call(name: str, arguments: dict[str, str]) -> str:
-    return f"{name}({''.join(f'{chr(10)}    {key}={value},' for key, value in arguments.items())}{chr(10) * bool(arguments)})"
+    lines = "".join(f"    {key}={value},\n" for key, value in arguments.items())
+    return f"{name}(\n{lines})" if lines else f"{name}()"
 
 
 def _reading(model: Model, corpus: Corpus | None) -> list[str]:

@@ -195,7 +195,8 @@ class ClassifyTexts(SupervisedPage):
             word.word for word in sorted(found.words, key=lambda word: -word.effect)[:3] if word.effect > 0
         ]
         return [
-            f"<big><b>{marked(f'{best.label}, {best.probability:.0%}', ())}</b></big><br>{soft('Then ' + ', '.join(f'{each.label} {each.probability:.0%}' for each in others))}",
+            f"<big><b>{marked(f'{best.label}, {best.probability:.0%}', ())}</b></big><br>"
+            + soft("Then " + ", ".join(f"{each.label} {each.probability:.0%}" for each in others)),
             f"<big>{marked(text, marks)}</big>",
             soft(
                 f"Driven most by: {', '.join(drivers)}. " * bool(drivers)

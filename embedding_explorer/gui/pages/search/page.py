@@ -213,6 +213,12 @@ def _paragraphs(index: SearchIndex, found: Results, mode: str) -> list[str]:
         facts = f"Score {hit.score:.2f}" + f" · {baseline}" * (mode != "keywords")
         source = soft(f"{number}. {index.corpus.describe_document(hit.document)}")
         paragraphs.append(
-            f"<b>{source}</b><br>{marked(hit.text, marks)}<br>{soft(facts + ' · ')}{link('More like this', hit.passage)}"
+            "<br>".join(
+                [
+                    f"<b>{source}</b>",
+                    marked(hit.text, marks),
+                    soft(f"{facts} · ") + link("More like this", hit.passage),
+                ]
+            )
         )
     return list(filter(None, paragraphs))
