@@ -47,7 +47,7 @@ from embedding_explorer.text.locating import Sentence
 from embedding_explorer.text.metadata import groups
 from embedding_explorer.text.options import RowFilter, TextOptions
 from embedding_explorer.text.phrases import find_phrases
-from embedding_explorer.text.reading import read_corpus
+from embedding_explorer.text.reading import read_corpus, read_like
 from embedding_explorer.text.sample import sample_corpus
 from embedding_explorer.text.tagged import TaggedText, read_tagged
 from embedding_explorer.text.word_lists import english_stop_words
@@ -135,6 +135,7 @@ __all__ = [
     "python_script",
     "read_bias_test",
     "read_corpus",
+    "read_like",
     "read_tagged",
     "read_test_set",
     "read_vectors",

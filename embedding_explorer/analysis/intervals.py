@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedding_explorer.core.arrays import Floats
+from embedding_explorer.core.arrays import Floats, Ints
 
 _Z = 1.959964
 
@@ -31,9 +31,20 @@ def wilson(share: float, count: float) -> Interval:
     )
 
 
-def from_resamples(value: float, resamples: Floats) -> Interval:
+def from_resamples(value: float, resamples: Floats, groups: Ints) -> Interval:
+    """For a share.
+
+    With nothing wrong, or nothing right, resamples cannot vary, and only their number tells.
+    """
+    if np.ptp(resamples) < 1e-6:
+        return wilson(min(1, value), max(1, len(np.unique(groups))))
     low, high = np.quantile(resamples, [0.025, 0.975]).tolist()
     return Interval(value, min(low, value), max(high, value))
+
+
+def fewest_runs(runs: int) -> int:
+    """That must have a value for there to be an interval. A word missing from more is too rare to judge."""
+    return max(2, math.ceil(2 * runs / 3))
 
 
 def across_runs(values: Floats, bound: float = 1) -> Interval | None:
@@ -44,7 +55,7 @@ def across_runs(values: Floats, bound: float = 1) -> Interval | None:
     from scipy.special import stdtrit
 
     known = values[np.isfinite(values)].astype(np.float64)
-    if len(known) < 2:
+    if len(known) < fewest_runs(len(values)):
         return None
     mean = float(np.clip(known.mean(), -bound, bound))
     half = float(stdtrit(len(known) - 1, 0.975) * known.std(ddof=1) * math.sqrt(1 + 1 / len(known)))

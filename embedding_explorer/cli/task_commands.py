@@ -16,7 +16,7 @@ from embedding_explorer.cli.reporting import columns, show, tell, watched
 from embedding_explorer.contextual.head_kinds import HEADS, TAGGING_HEADS
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import check_destination
-from embedding_explorer.core.wording import counted, listed, visible
+from embedding_explorer.core.wording import listed, visible
 from embedding_explorer.text.reading import read_like
 from embedding_explorer.vectors.encoder import WEIGHTINGS
 
@@ -169,14 +169,12 @@ def classify(
 ) -> None:
     """Train a classifier of texts, and score it beside TF-IDF."""
     _check_outputs(output, label and label[1], [train, test, label and label[0]], using)
+    if label and not label[0].exists():
+        raise UserError(f"{label[0]} does not exist.")
     with watched() as progress:
         corpus = read_text([train], reading, progress)
-        tested, new = (
-            read_like(corpus, path, progress=progress) if path else None
-            for path in (test, label[0] if label else None)
-        )
-        for each in filter(None, (tested, new)):
-            report_findings(each.source.findings)
+        tested = read_like(corpus.options_as_read, test, progress) if test else None
+        report_findings(tested.source.findings if tested else ())
         entry = open_using(using, progress)
         found = ee.train_classifier(
             corpus,
@@ -194,10 +192,8 @@ def classify(
             ee.save_model(
                 dataclasses.replace(entry, classifiers=(*entry.classifiers, found)), output, progress=progress
             )
-        if new and label:
-            tell(
-                [f"Labelled {counted(found.label_file(new, label[1], progress), 'document')} in {label[1]}."]
-            )
+        if label:
+            tell([found.label_file(*label, progress)])
     report = found.report
     result, text = _scored(report.scores, report.classes, report.verdict, "Macro-F1")
     more = {

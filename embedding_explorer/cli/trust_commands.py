@@ -256,8 +256,8 @@ def record(
     """Print how a model was made, as a methods paragraph."""
     entry = open_file(model, opening, with_text=python)
     text = (
-        ee.python_script(entry.model, entry.corpus, entry.ensemble)
+        ee.python_script(entry.model, entry.corpus, entry.ensemble, entry.heads)
         if python
-        else ee.methods_paragraph(entry.model, entry.ensemble)
+        else ee.methods_paragraph(entry.model, entry.ensemble, entry.heads)
     )
     show(as_json, dataclasses.asdict(entry.model.record) | {"text": text}, text)

@@ -45,6 +45,11 @@ def visible(word: str) -> str:
     return "".join(shown) or "(empty)"
 
 
+def unused_name(name: str, taken: list[str]) -> str:
+    candidates = (name if number == 1 else f"{name} {number}" for number in range(1, len(taken) + 2))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
 def quoted(word: str) -> str:
     return f"“{visible(word if len(word) <= 60 else word[:60] + '…')}”"
 

@@ -26,6 +26,7 @@ class Job:
     on_snapshot: Callable[[Any], object] | None
     shown: bool  # in the status bar
     progress: Progress
+    owner: object  # what the job is about, and pointless without
     thread: threading.Thread = field(init=False)
     began: float = field(default_factory=time.perf_counter)
     result: Any = None
@@ -73,11 +74,14 @@ class Jobs(QObject):
         *,
         on_snapshot: Callable[[Any], object] | None = None,
         shown: bool = False,
+        owner: object = None,
     ) -> None:
         """Replaces any job with the same key, whose callbacks then never run."""
         self.drop(key)
         progress = Progress(wants_snapshots=on_snapshot is not None)
-        job = self._running[key] = Job(work, done, failed or self.problem.emit, on_snapshot, shown, progress)
+        job = self._running[key] = Job(
+            work, done, failed or self.problem.emit, on_snapshot, shown, progress, owner
+        )
         job.thread = threading.Thread(target=job.run, name=key, daemon=True)
         job.thread.start()
         self._timer.start()
@@ -106,12 +110,13 @@ class Jobs(QObject):
         for key, job in self:
             if self._running.get(key) is not job:  # an earlier callback replaced it
                 continue
-            if not job.thread.is_alive():
-                del self._running[key]
-                self._finish(job)
-            elif job.on_snapshot and job.progress.snapshot is not job.last_snapshot:
+            ended = not job.thread.is_alive()
+            if job.on_snapshot and job.progress.snapshot is not job.last_snapshot:
                 job.last_snapshot = job.progress.snapshot
                 job.on_snapshot(job.last_snapshot)
+            if ended and self._running.get(key) is job:
+                del self._running[key]
+                self._finish(job)
         if not self._running:
             self._timer.stop()
         self.polled.emit()

@@ -149,7 +149,11 @@ class Keeper(QObject):
             )
             return
         workspace = self._workspace().without_text()
-        message = f"Saved {path.name}. It has the models and their vocabularies, but no text or metadata."
+        message = (
+            f"Saved {path.name}. It has the models and their vocabularies, "
+            "but no text or metadata. Encodings, "
+            "classifiers, taggers and comparisons would give some away, so they are left out too."
+        )
         self._session.jobs.start(
             f"save {path}",
             lambda progress: save_workspace(workspace, path, progress),

@@ -10,9 +10,9 @@ from embedding_explorer.analysis.encoding import Encoding
 from embedding_explorer.analysis.layout import Layout
 from embedding_explorer.analysis.trust.comparison import Comparison
 from embedding_explorer.analysis.trust.periods import Periods
+from embedding_explorer.core.wording import unused_name
 from embedding_explorer.gui.jobs import Jobs
 from embedding_explorer.text.corpus import Corpus
-from embedding_explorer.text.metadata import unused_name
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import WordVectors
 from embedding_explorer.workspace.workspace import Entry, Workspace
@@ -103,13 +103,35 @@ class Session(QObject):
         self.corpus_changed.emit()
 
     def remove_corpus(self, corpus: Corpus) -> None:
+        """Its text leaves the workspace, so models and comparisons let go of it too."""
         self.corpora.remove(corpus)
-        self.choose_corpus(self.corpora[-1] if self.corpora else None)
-        self.removed(corpus.name, lambda: self.add_corpus(corpus))
+        gone = None if any(each.source is corpus.source for each in self.corpora) else corpus.source
+        held = {
+            entry.model: entry.corpus
+            for entry in self.entries
+            if entry.corpus and entry.corpus.source is gone
+        }
+        for model in held:
+            self._change(model, corpus=None)
+        whole = self.comparison
+        if whole and any(side.corpus and side.corpus.source is gone for side in whole.sides):
+            self.comparison = dataclasses.replace(
+                whole, sides=tuple(side._replace(corpus=None) for side in whole.sides)
+            )
+        bare = self.comparison
 
-    def add_model(self, entry: Entry, *, show: bool = True) -> Entry:
+        def bring_back() -> None:
+            for model, own in held.items():
+                self._change(model, corpus=own)
+            self.comparison = whole if self.comparison is bare else self.comparison
+            self.add_corpus(corpus)
+
+        self.choose_corpus(self.corpora[-1] if self.corpora else None)
+        self.removed(corpus.name, bring_back)
+
+    def add_model(self, entry: Entry, *, show: bool = True, place: int | None = None) -> Entry:
         entry = dataclasses.replace(entry, name=unused_name(entry.name, [each.name for each in self.entries]))
-        self.entries.append(entry)
+        self.entries.insert(len(self.entries) if place is None else place, entry)
         self.models_changed.emit()
         if show:
             self.choose_model(entry.model)
@@ -139,8 +161,10 @@ class Session(QObject):
 
     def remove_model(self, model: Model) -> None:
         if gone := self.entry_of(model):
-            self.entries.remove(gone)
-            self.removed(gone.name, lambda: self.add_model(gone))
+            self.jobs.drop(*(key for key, job in self.jobs if job.owner is model))
+            place = self.entries.index(gone)
+            del self.entries[place]
+            self.removed(gone.name, lambda: self.add_model(gone, place=place))
         if self.model is model:
             self.model = self.entries[-1].model if self.entries else None
             self.model_changed.emit()
@@ -158,7 +182,6 @@ class Session(QObject):
             self.undo_changed.emit("")
 
     def set_results(self, model: Model, **results: Any) -> None:
-        """A result is dropped if its model was removed while it was being made."""
         self._change(model, **results)
         self.touch()
         self.results_changed.emit()

@@ -263,9 +263,11 @@ class MainWindow(QMainWindow):
             self.banner.tell("Open some text first, then press the lesson's button again.", *offers)
             return
         self.show_page(page)
+        if page == "Bias":
+            self.bias_page.tabs.setCurrentIndex(0)
         if preset:
-            self.train_panel.choose(preset, settings)
-            self.train_panel.train()
+            self.train_panel.choose(preset)
+            self.train_panel.train(**settings)
 
     def _page_turned(self) -> None:
         self._model_side.setVisible(self.page_title != "Learn")

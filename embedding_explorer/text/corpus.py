@@ -58,6 +58,11 @@ class Corpus:
         """One row for each document that was read. `kept_documents` marks those that are trained on."""
         return self.source.metadata
 
+    @property
+    def options_as_read(self) -> TextOptions:
+        """With the columns of text named, even if they were guessed."""
+        return dataclasses.replace(self.options, text_columns=self.source.text_columns)
+
     @functools.cached_property
     def passage_documents(self) -> Ints:
         return np.searchsorted(self.source.starts, self.passage_lines[:, 0], side="right") - 1

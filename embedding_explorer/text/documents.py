@@ -10,6 +10,7 @@ import polars as pl
 from embedding_explorer.core import limits
 from embedding_explorer.core.arrays import Ints, offsets
 from embedding_explorer.core.errors import LimitError
+from embedding_explorer.core.wording import unused_name
 
 _BATCH_CHARACTERS = 1 << 21
 
@@ -38,6 +39,24 @@ class Documents:
 
     def text(self, document: int) -> str:
         return "\n".join(self.lines[int(self.starts[document]) : int(self.starts[document + 1])])
+
+    def as_table(self) -> pl.DataFrame:
+        """Text and metadata, under the names and in the order that a table had them."""
+        frame = pl.DataFrame({"line": self.lines, "document": self.line_documents()})
+        texts = frame.group_by("document", maintain_order=True).agg(pl.col("line").str.join("\n"))["line"]
+        telling = [
+            column
+            for column in self.metadata
+            if column.name not in ("file", "folder") or column.n_unique() > 1 or not self.columns
+        ]
+        name = unused_name(" and ".join(self.text_columns) or "text", self.metadata.columns)
+        places = {column: at for at, column in enumerate(self.columns)}
+        return pl.DataFrame(
+            sorted(
+                [*telling, texts.alias(name)],
+                key=lambda column: places.get(column.name, len(places) if column.name == name else -1),
+            )
+        )
 
     def line_documents(self) -> Ints:
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.starts))

@@ -13,7 +13,7 @@ import polars as pl
 from embedding_explorer.core.arrays import Bools
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.sources import COMPRESSORS, plain_suffix
-from embedding_explorer.core.wording import counted, listed, quoted
+from embedding_explorer.core.wording import counted, listed, quoted, unused_name
 from embedding_explorer.text.dates import parse_dates, parse_year
 from embedding_explorer.text.documents import Finding
 from embedding_explorer.text.options import RowFilter
@@ -126,11 +126,6 @@ def beside(metadata: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
     for column in more:
         metadata = metadata.with_columns(column.alias(unused_name(column.name, metadata.columns)))
     return metadata
-
-
-def unused_name(name: str, taken: list[str]) -> str:
-    candidates = (name if number == 1 else f"{name} {number}" for number in range(1, len(taken) + 2))
-    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def _name_key(name: str) -> str:

@@ -53,22 +53,14 @@ def read_corpus(
     return build_corpus(name, documents, options, progress, tuple(map(str, places)))
 
 
-def read_like(corpus: Corpus | None, *paths: PathLike, progress: Progress | None = None) -> Corpus:
-    """New files, read as the corpus's were: with its columns of text where they have them, and nothing
-    left out.
-    """
-    options = dataclasses.replace(
-        corpus.options.for_new_text() if corpus else TextOptions(), metadata_file=None, text_columns=()
-    )
-    guessed, wanted = (
-        read_corpus(*paths, options=options, progress=progress),
-        corpus.source.text_columns if corpus else (),
-    )
-    if wanted == guessed.source.text_columns or not {*map(str.casefold, wanted)} <= {
-        *map(str.casefold, guessed.source.columns)
-    }:
+def read_like(options: TextOptions, path: PathLike, progress: Progress | None = None) -> Corpus:
+    """A new file, with nothing left out, and with the options' columns of text if it has them."""
+    plain = dataclasses.replace(options.for_new_text(), metadata_file=None, text_columns=())
+    guessed, wanted = read_corpus(path, options=plain, progress=progress), options.text_columns
+    present = {*map(str.casefold, wanted)} <= {*map(str.casefold, guessed.source.columns)}
+    if not present or wanted in ((), guessed.source.text_columns):
         return guessed
-    return read_corpus(*paths, options=dataclasses.replace(options, text_columns=wanted), progress=progress)
+    return read_corpus(path, options=dataclasses.replace(plain, text_columns=wanted), progress=progress)
 
 
 def reread(corpus: Corpus, options: TextOptions, progress: Progress | None = None) -> Corpus:

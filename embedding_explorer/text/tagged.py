@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from embedding_explorer.core import limits
@@ -22,6 +23,8 @@ class TaggedText:
     name: str
     words: tuple[tuple[str, ...], ...]  # for each sentence
     tags: tuple[tuple[str, ...], ...]
+    path: str = ""
+    column: str | None = None
 
     def __post_init__(self) -> None:
         if not self.words or list(map(len, self.words)) != list(map(len, self.tags)) or not all(self.words):
@@ -69,7 +72,7 @@ def read_tagged(path: PathLike, column: str | None = None) -> TaggedText:
     sentences = _sentences(source.read_text())
     rows = [fields for sentence in sentences for _, fields in sentence]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
-    if width < 2:
+    if width < 2 or sum(len(fields) == width for fields in rows) < 0.6 * len(rows):
         raise UserError(
             f"{source.name} is not a CoNLL file. It needs one word a line with its tag after a tab or a "
             "space, and an empty line after each sentence."
@@ -91,7 +94,7 @@ def read_tagged(path: PathLike, column: str | None = None) -> TaggedText:
         if kept:
             words.append(tuple(fields[word_at] for _, fields in kept))
             tags.append(tuple(fields[tag_at] for _, fields in kept))
-    return TaggedText(source.name, tuple(words), tuple(tags))
+    return TaggedText(source.name, tuple(words), tuple(tags), str(Path(path).absolute()), column)
 
 
 def _sentences(text: str) -> list[list[tuple[int, list[str]]]]:

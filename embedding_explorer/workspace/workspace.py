@@ -39,6 +39,10 @@ class Entry:
     taggers: tuple[Tagger, ...] = ()
     ensemble: Ensemble | None = None
 
+    @property
+    def heads(self) -> tuple[Classifier | Tagger, ...]:
+        return (*self.classifiers, *self.taggers)
+
     def without_text(self) -> "Entry":
         """With no text, metadata or paths, and no word from outside the vocabulary."""
         vectors = self.model.vectors

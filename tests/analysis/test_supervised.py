@@ -9,7 +9,6 @@ import embedding_explorer as ee
 from embedding_explorer.analysis.intervals import wilson
 from embedding_explorer.analysis.supervised import dense, scores
 from embedding_explorer.analysis.supervised.splitting import held_out
-from embedding_explorer.text.reading import read_like
 from embedding_explorer.text.tagged import entities_in
 from tests.helpers import (
     DATA,
@@ -110,7 +109,7 @@ class TestClassifying:
         assert (
             report.baseline_accuracy < 0.65
             and "800 duplicates" in report.notes[0]
-            and "No clear difference" in report.verdict
+            and "not clearly better than always guessing" in report.verdict
         )
         assert report.scores[0].accuracy == pytest.approx(wilson(report.accuracy, len(report.true) / 3))
 
@@ -154,19 +153,27 @@ class TestClassifying:
             )
             (folder / f"{at}.txt").write_text(text)
         corpus = ee.read_corpus(tmp_path / "texts")
-        (tmp_path / "new.csv").write_text("id,body\n1,the cat and the dog\n2,\n3,zzz qqq\n4,rome or oslo")
-        assert (
-            ee.train_classifier(corpus, topic_model).label_file(
-                read_like(corpus, tmp_path / "new.csv"), tmp_path / "out.csv"
-            )
-            == 2
+        (tmp_path / "new.csv").write_text("body,id\nthe cat and the dog,1\n,2\nzzz qqq,3\nrome or oslo,4")
+        assert "2 of 4" in ee.train_classifier(corpus, topic_model).label_file(
+            tmp_path / "new.csv", tmp_path / "out.csv"
         )
-        assert pl.read_csv(tmp_path / "out.csv")["id", "predicted label"].rows() == [
-            (1, "animals"),
-            (2, None),
-            (3, None),
-            (4, "'=places"),
-        ]
+        out = pl.read_csv(tmp_path / "out.csv")
+        assert out.columns == ["body", "id", "predicted label", "probability"]
+        assert out["predicted label"].to_list() == ["animals", None, None, "'=places"]
+
+    def test_a_new_file_is_read_by_the_column_that_was_learnt(self, table, tmp_path, topic_model):
+        (tmp_path / "new.csv").write_text("notes,text\n" + "rome oslo lima paris " * 5 + ",cat")
+        assert "“text”" in ee.train_classifier(table, topic_model, "topic").label_file(
+            tmp_path / "new.csv", tmp_path / "out.csv"
+        )
+        assert pl.read_csv(tmp_path / "out.csv")["predicted label"][0] == "animals"
+
+    @pytest.mark.parametrize(
+        ("given", "learnt"), [("yes no NA -", "no yes"), ("EU NA", "EU NA"), ("+ - 0", "+ - 0")]
+    )
+    def test_marks_for_a_missing_label(self, corpus_of, topic_model, given, learnt):
+        rows = list(zip(topic_texts(60), given.split() * 30, strict=False))
+        assert ee.train_classifier(corpus_of(rows), topic_model, "label").labels == tuple(learnt.split())
 
     @pytest.mark.parametrize(
         ("labels", "options", "message"),
@@ -213,6 +220,11 @@ class TestScores:
         assert [each.f1 for each in scores.by_class(true, predicted, "abcde")] == pytest.approx(
             metrics.f1_score(true, predicted, average=None)
         )
+
+    def test_f1s_interval_allows_for_rare_classes_and_tiny_tests(self):
+        true = np.array([0, 1] * 100 + [2])
+        assert scores.f1(true, true % 2, np.arange(201), 3).high < 0.67
+        assert scores.f1(true[:2], true[:2], np.arange(2), 2).low < 0.4
 
     @pytest.mark.parametrize("right", [0, 13, 40])
     def test_wilson_is_scipys(self, right):
@@ -270,7 +282,9 @@ class TestTagging:
         [
             "#\tSYM\nAnn\tB-p\n\n#tag\tO\n",
             "\ufeff-DOCSTART- -X- O\r\n\r\n# x SYM \r\nAnn x B-p\r\n \r\n\r\n#tag x O",
-            "# sent_id = 1\n1\t#\t_\tSYM{0}\n2-3\tAnn's\t_\t_{0}\n2\tAnn\t_\tB-p{0}\n\n1\t#tag\t_\tO{0}\n".format("\t_" * 6),
+            "# id = 1\n1\t#\t_\tSYM{0}\n2-3\tA\t_\t_{0}\n2\tAnn\t_\tB-p{0}\n\n1\t#tag\t_\tO{0}\n".format(
+                "\t_" * 6
+            ),
         ],
     )
     def test_dialects_read_alike(self, tmp_path, text):

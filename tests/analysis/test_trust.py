@@ -8,6 +8,7 @@ import pytest
 import embedding_explorer as ee
 from embedding_explorer.analysis.intervals import across_runs
 from embedding_explorer.analysis.trust import change
+from embedding_explorer.analysis.trust.provenance import search_script
 from embedding_explorer.text.resampling import Pool
 from tests.helpers import (
     DATA,
@@ -17,6 +18,7 @@ from tests.helpers import (
     passages,
     run_python,
     topic_table,
+    topic_tags,
     topic_texts,
 )
 
@@ -45,6 +47,11 @@ class TestStability:
         assert np.mean(
             [each.low <= new <= each.high for each, new in zip(intervals, draws[:, 0], strict=True)]
         ) == pytest.approx(0.95, abs=0.012)
+
+    def test_a_word_that_many_runs_lack_gets_no_interval(self):
+        assert across_runs(np.array([0.1, 0.2, np.nan, np.nan])) is None and across_runs(
+            np.array([0.1, 0.2, 0.3, np.nan])
+        )
 
     def test_any_executor_gives_the_same_runs(self, ensemble, topic_corpus, topic_model):
         from distributed import Client
@@ -104,6 +111,25 @@ class TestComparing:
         assert ee.compare(first, ee.Corpus.from_texts(texts[1::2]), quick).significant.mean() < 0.01
         top = ee.compare(first, ee.Corpus.from_texts(texts[1::2], swap), quick).changes(10)
         assert {"army", "money"} <= {each.word for each in top if each.significant}
+
+    def test_a_side_keeps_its_own_words_and_overlap_is_named(self, tmp_path):
+        first, second = (
+            ee.Corpus.from_texts(topic_texts()),
+            ee.Corpus.from_texts([text.replace("dog", "hound") for text in topic_texts(seed=1)]),
+        )
+        found = ee.compare(first, second, ee.Word2Vec(epochs=20), controls=1)
+        assert (
+            "hound" in dict(found.sides[1].vectors.neighbours("cat"))
+            and "hound" not in found.sides[0].vectors
+        )
+        assert {"dog", "hound"}.isdisjoint(each.word for each in found.changes())
+        table = ee.read_corpus(topic_table(tmp_path / "t.csv"))
+        assert (
+            "overlap by 300"
+            in ee.compare(
+                table, table.where(ee.RowFilter("year", "=", "1990")), ee.Counts(), controls=1
+            ).describe()
+        )
 
     def test_alignment_is_scipys(self):
         from scipy.linalg import orthogonal_procrustes
@@ -255,6 +281,30 @@ class TestTheRecord:
         ):
             assert part in paragraph
         assert entry.model.record.cpu_seconds > 0 and entry.model.record.peak_memory > 10e6
+
+    def test_scripts_repeat_classifiers_taggers_and_searches(self, tmp_path, topic_model):
+        ee.write_vectors(topic_model.vectors, tmp_path / "m.vec")
+        model, corpus = (
+            ee.open_model(tmp_path / "m.vec").model,
+            ee.read_corpus(topic_table(tmp_path / "t.csv")),
+        )
+        test = ee.read_corpus(topic_table(tmp_path / "test.csv", 50, seed=1))
+        heads = (
+            ee.train_classifier(corpus, model, "year", test=test),
+            ee.train_tagger(ee.read_tagged(topic_tags(tmp_path / "t"), "2"), model),
+        )
+        result = run_python(
+            ee.python_script(model, heads=heads)
+            + search_script(model, None, corpus, "cat's milk", "both", "sif")
+        )
+        best = ee.SearchIndex(corpus).using(model).search("cat's milk").hits[0]
+        for part in (
+            f"{heads[0].report.accuracy} ",
+            f"\n{heads[1].report.f1}\n",
+            f"{best.document} {best.score}",
+        ):
+            assert part in result.stdout, result.stderr
+        assert f"accuracy was {heads[0].report.accuracy:.3f}" in ee.methods_paragraph(model, heads=heads)
 
     def test_a_copy_without_text_names_no_path(self, tmp_path, topic_model):
         ee.write_vectors(topic_model.vectors, tmp_path / "m.vec")

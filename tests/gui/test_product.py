@@ -29,7 +29,7 @@ def test_a_class_walks_through_the_lessons(user, text_file, monkeypatch):
         user.click_cell(page.list, number)
         assert all(view.figure for view in lesson.findChildren(FigureView)) and not lesson.problem.plain
         user.window.grab()
-    assert "recorded" in context.origin.text() and costs.models.rows[0][0] == "The lessons' skip-gram"
+    assert "recorded" in context.origin.text() and costs.hint.isVisible()
     user.click_cell(page.list, 1)
     user.click(steps.step_button)
     assert steps.figure.figure.number == 1
@@ -40,6 +40,10 @@ def test_a_class_walks_through_the_lessons(user, text_file, monkeypatch):
     user.drop(text_file)
     user.click(losses.practise_button)
     assert user.session.model.record.settings["loss"] == "hierarchical" and user.window.map_page.shown
+    assert user.window.train_panel.settings().loss == "negative"
+    user.open_page("Learn")
+    user.click_cell(page.list, 5)
+    assert costs.models.rows[0][:2] == (user.session.entry.name, user.session.model.record.seconds)
 
 
 def test_removals_can_be_undone(trained):
@@ -48,11 +52,14 @@ def test_removals_can_be_undone(trained):
     session.set_list("mine", ["cat"])
     session.set_list("mine", [])
     session.remove_corpus(corpus)
+    assert not session.workspace({}).all_corpora()
+    session.jobs.start("about it", lambda progress: progress.pause() or progress.check(), owner=entry.model)
     user.command("Remove")
     assert user.window.welcome.isVisible() and "Removed" in user.banner
     user.click(user.window.banner.buttons[0])
     for _ in range(2):
         user.command("Undo the last removal")
+    assert session.entry.corpus is corpus
     assert (session.model, session.corpus, session.word_lists) == (entry.model, corpus, {"mine": ("cat",)})
     assert (
         session.entry.layouts == entry.layouts

@@ -37,11 +37,8 @@ class Hasty:
 
     def train(self):
         panel = self.user.window.train_panel
-        panel.choose(
-            self.random.choice(["Skip-gram", "CBOW", "GloVe", "One-hot"]),
-            {"dim": 16, "epochs": self.random.choice([3, 60])},
-        )
-        panel.train()
+        panel.choose(kind := self.random.choice(["Skip-gram", "CBOW", "GloVe", "One-hot"]))
+        panel.train(**{} if kind == "One-hot" else {"dim": 16, "epochs": self.random.choice([3, 60])})
 
     def search(self):
         self.user.window.show_page("Search")
@@ -172,8 +169,7 @@ def test_two_thousand_random_actions(user, tmp_path, monkeypatch):
 def test_training_layout_and_search_at_once(labelled):
     user, window = labelled, labelled.window
     model = user.session.model
-    window.train_panel.choose("Skip-gram", {"epochs": 100_000})
-    window.train_panel.train()
+    window.train_panel.train(epochs=100_000)
     user.session.choose_model(model)
     window.map_page.seed = 7
     window.map_page.map_only([])

@@ -86,6 +86,7 @@ def test_classify_inspect_label_and_reopen(labelled, tmp_path):
         "Linear",
         "TF-IDF",
         "One-hot bag of words",
+        "Always the commonest label",
     ] and "test documents included" in page.facts.text()
     cell = page.matrix.figure._grid(QRectF(page.matrix.rect()))
     user.click(page.matrix, cell.translated(cell.width(), cell.height()).center().toPoint())

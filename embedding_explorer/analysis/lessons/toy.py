@@ -71,7 +71,8 @@ def one_hot_model() -> Model:
 class Fit(NamedTuple):
     counts: Floats  # between the `TABLE_WORDS`, or NaN where two never meet
     learnt: Floats  # the counts that GloVe's vectors and biases imply
-    weights: Floats  # of each whole count from 1 to 30
+    weights: Floats  # of each of those cells
+    curve: Floats  # the weight of each whole count from 1 to 30
 
 
 @functools.cache
@@ -91,7 +92,10 @@ def glove_fit(window: int, x_max: int) -> Fit:
     )
     counts = np.array([count_row(text, len(text.words), window, row)[rows] for row in rows])
     met = np.where(counts > 0, 1, np.nan)  # GloVe is not trained on the rest, and promises nothing about them
-    return Fit(counts * met, np.exp(logs) * met, np.minimum(1, np.arange(1, 31) / x_max) ** WEIGHT_POWER)
+    weights, curve = (
+        np.minimum(1, each / x_max) ** WEIGHT_POWER for each in (counts * met, np.arange(1, 31))
+    )
+    return Fit(counts * met, np.exp(logs) * met, weights, curve)
 
 
 @functools.cache

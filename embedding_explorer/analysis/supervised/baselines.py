@@ -14,6 +14,7 @@ from embedding_explorer.text.tagged import TaggedText
 from embedding_explorer.text.tokens import tokenise
 
 TF_IDF, ONE_HOT, USUAL_TAG = "TF-IDF", "One-hot bag of words", "Each word's usual tag"
+COMMONEST = "Always the commonest label"
 _MOST_WEIGHTS = 20_000_000  # features × classes
 
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,21 +11,22 @@ import polars as pl
 
 from embedding_explorer.analysis.encoding import Encoding, by_document, document_vectors, encode
 from embedding_explorer.analysis.supervised import dense, scores
-from embedding_explorer.analysis.supervised.baselines import TF_IDF, bag_predictions
+from embedding_explorer.analysis.supervised.baselines import COMMONEST, TF_IDF, bag_predictions
 from embedding_explorer.analysis.supervised.labels import Examples, divide
 from embedding_explorer.analysis.supervised.scores import ClassScore, Scores
 from embedding_explorer.analysis.supervised.splitting import CHECK_SHARE, held_out
 from embedding_explorer.contextual.head_kinds import HEADS, check_head, learner_for
 from embedding_explorer.core.arrays import Floats, Ints, blocks, largest, lengths_of
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import PathLike, write_frame
+from embedding_explorer.core.files import PathLike, check_destination, write_frame
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import counted
+from embedding_explorer.core.wording import counted, listed
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.excerpts import excerpts_of
 from embedding_explorer.text.locating import Sentence, locate_words
 from embedding_explorer.text.metadata import beside
 from embedding_explorer.text.options import TextOptions
+from embedding_explorer.text.reading import read_like
 from embedding_explorer.vectors.model import Model
 
 MOST_WORDS = 256  # of a text, for the heads that read word by word
@@ -97,13 +99,23 @@ class Report:
         )
 
 
+class Recipe(NamedTuple):
+    """How a classifier was made."""
+
+    paths: tuple[str, ...]
+    options: TextOptions  # with the columns that were read as text
+    label_column: str
+    test_paths: tuple[str, ...]
+    weighting: str
+    seed: int
+
+
 @dataclass(frozen=True, eq=False)
 class Classifier:
     model: Model
     name: str
     head: str
-    weighting: str
-    options: TextOptions
+    recipe: Recipe
     labels: tuple[str, ...]
     weights: dict[str, Floats]
     report: Report
@@ -124,9 +136,9 @@ class Classifier:
         progress, result = progress or Progress(), np.zeros((len(texts), len(self.labels)), np.float32)
         for block in blocks(len(texts), 5000):
             part = progress.within(block.start / len(texts), block.stop / len(texts))
-            corpus = Corpus.from_texts(texts[block], self.options)
+            corpus = Corpus.from_texts(texts[block], self.recipe.options.for_new_text())
             if HEADS[self.head].pooled:
-                vectors = document_vectors(corpus, self.model, weighting=self.weighting, progress=part)
+                vectors = document_vectors(corpus, self.model, weighting=self.recipe.weighting, progress=part)
                 result[block] = dense.probabilities(self.weights, vectors) * vectors.any(
                     axis=1, keepdims=True
                 )
@@ -161,24 +173,28 @@ class Classifier:
             ),
         )
 
-    def label_file(self, corpus: Corpus, path: PathLike, progress: Progress | None = None) -> int:
-        """Save every document with its metadata and predicted label, as CSV or Parquet.
+    def label_file(self, path: PathLike, output: PathLike, progress: Progress | None = None) -> str:
+        """Save a file or folder with predicted labels, as CSV or Parquet.
 
-        Returns how many got one.
+        Returns an account of what was done.
         """
+        check_destination(output, [Path(path)])
         progress = progress or Progress()
-        texts = [corpus.source.text(document) for document in range(len(corpus.source))]
-        progress.stage(f"Labelling {counted(len(texts), 'document')}")
+        corpus = read_like(self.recipe.options, path, progress)
+        progress.stage(f"Labelling {counted(len(corpus.source), 'document')}")
         found = self.predict(excerpts_of(corpus, progress).whole_texts(), progress)
-        added = {
-            "text": pl.Series(texts, dtype=pl.String),
-            "predicted label": pl.Series([each.label for each in found], dtype=pl.String),
-            "probability": pl.Series(
-                [round(each.probability, 4) if each.label else None for each in found], dtype=pl.Float64
-            ),
-        }
-        write_frame(path, beside(corpus.metadata, pl.DataFrame(added)))
-        return sum(each.label is not None for each in found)
+        chances = [round(each.probability, 4) if each.label else None for each in found]
+        added = [
+            pl.Series("predicted label", [each.label for each in found], pl.String),
+            pl.Series("probability", chances, pl.Float64),
+        ]
+        write_frame(output, beside(corpus.source.as_table(), pl.DataFrame(added)))
+        done, columns = sum(each.label is not None for each in found), corpus.source.text_columns
+        return (
+            f"Saved {Path(output).name}, with labels for {done:,} of {counted(len(found), 'document')}"
+            + f", from the text in {listed(columns)}" * bool(columns)
+            + (". The rest have no word that the model knows." if done < len(found) else ".")
+        )
 
 
 def _sentences(texts: Sequence[str]) -> list[Sentence]:
@@ -253,12 +269,14 @@ def train_classifier(
     progress.stage("Training the baselines")
     predictions = {HEADS[head].title: chances.argmax(axis=1)}
     predictions |= bag_predictions(texts, examples.classes, examples.training, examples.testing, progress)
+    recipe = Recipe(
+        corpus.paths, corpus.options_as_read, label_column, test.paths if test else (), weighting, seed
+    )
+    predictions[COMMONEST] = np.full(len(testing), np.bincount(targets).argmax())
     source = test.name if test else f"held-out documents of {corpus.name}"
     report = _report(source, examples, texts, predictions, notes, len(corpus.source) if test else 0)
     name, labels = f"{label_column} of {corpus.name} · {HEADS[head].title}", examples.labels[: examples.known]
-    return Classifier(
-        model, name, head, weighting, corpus.options.for_new_text(), labels, dict(weights), report
-    )
+    return Classifier(model, name, head, recipe, labels, dict(weights), report)
 
 
 def _about_unknown_texts(known: np.ndarray) -> list[str]:
@@ -287,11 +305,14 @@ def _report(
         )
         for name, found in predictions.items()
     )
+    verdict = scores.verdict(own == true, predictions[TF_IDF] == true, groups, TF_IDF)
+    if not scores.beats(own == true, predictions[COMMONEST] == true, groups):
+        verdict = f"It is not clearly better than always guessing the commonest label. {verdict}"
     return Report(
         source,
         int(examples.training.sum()),
         table,
-        scores.verdict(own == true, predictions[TF_IDF] == true, groups, TF_IDF),
+        verdict,
         tuple(notes),
         examples.labels,
         rows - first,

@@ -55,11 +55,29 @@ def _labels_in(corpus: Corpus, column: str) -> list[str | None]:
         raise UserError(
             f"The column {quoted(column)} of {corpus.name} was read as its text. Name the column of text."
         )
-    values = groups(corpus.metadata, column).to_list()
+    try:
+        values = groups(corpus.metadata, column).to_list()
+    except UserError as error:
+        raise UserError(f"{corpus.name}: {error}") from None
+    if not any(values) and (others := label_columns(corpus)):
+        raise UserError(
+            f"{corpus.name} has no labels in {quoted(column)}. "
+            f"Name a column of labels, such as {listed(others, 3)}."
+        )
+    missing = _marks_for_nothing(set(filter(None, values)))
     return [
-        value if kept and value and value.lower() not in _MISSING else None
+        value if kept and value not in missing else None
         for value, kept in zip(values, corpus.kept_documents, strict=True)
     ]
+
+
+def _marks_for_nothing(labels: set[str]) -> set[str]:
+    """NA is a label among other short codes such as EU, and so is - beside +."""
+    found = {label for label in labels if label.lower() in _MISSING}
+    words = labels - found - {"NA", "-", "?"}
+    if len(words) >= 2 and "+" not in words and not any(word.isupper() and len(word) <= 4 for word in words):
+        return labels - words
+    return found
 
 
 def divide(corpus: Corpus, test: Corpus | None, texts: list[str], column: str, seed: int) -> Examples:
@@ -78,7 +96,12 @@ def divide(corpus: Corpus, test: Corpus | None, texts: list[str], column: str, s
     labels, labelled = np.array(list(numbers), object), classes >= 0
     _check_classes(classes[labelled & own], column, labels)
     if missing := int((kept & ~labelled).sum()):
-        notes.append(f"Left out {counted(missing, 'document')} with no label.")
+        notes.append(f"Left out {counted(missing, 'document')} with no label, or a mark such as N/A.")
+    if any(label.lower().startswith("test/") for label in labels):
+        notes.append(
+            "Some labels begin with “test/”. To test on that folder, "
+            "open the training folder alone, and name the other as the test."
+        )
     testing = labelled & ~own
     if test is None:
         testing[labelled] = held_out(classes[labelled], copies[labelled], TEST_SHARE, seed)

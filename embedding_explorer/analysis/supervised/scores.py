@@ -30,7 +30,10 @@ class Scores(NamedTuple):
 
 
 def _resampled(groups: Ints, classes: Sequence[Ints], count: int) -> Floats:
-    """(tally, resample, class): how often each class occurs. Resample 0 is the data as it stands."""
+    """(tally, resample, class): how often each class occurs. Resample 0 is the data as it stands.
+
+    Groups are reweighted and not redrawn (the Bayesian bootstrap), so that a rare class never drops out.
+    """
     from scipy.sparse import csr_array
 
     _, groups = np.unique(groups, return_inverse=True)
@@ -43,11 +46,7 @@ def _resampled(groups: Ints, classes: Sequence[Ints], count: int) -> Floats:
     ]
     result = np.zeros((len(classes), _RESAMPLES, count))
     for block in blocks(_RESAMPLES, 100):
-        draws = [
-            np.bincount(random.integers(size, size=size), minlength=size)
-            for _ in range(block.start, block.stop)
-        ]
-        weights = np.array(draws, np.float32).T.copy()
+        weights = random.standard_exponential((size, block.stop - block.start), np.float32)
         if block.start == 0:
             weights[:, 0] = 1
         result[:, block] = [(table @ weights).T for table in tables]
@@ -60,7 +59,7 @@ def accuracy(right: Bools, groups: Ints, *, copies: bool) -> Interval:
         sizes = np.unique(groups, return_counts=True)[1]
         return wilson(float(right.mean()), float(sizes.sum() ** 2 / (sizes**2).sum()))
     wrong, correct = _resampled(groups, [right.astype(np.int64)], 2)[0].T
-    return from_resamples(float(right.mean()), correct / (wrong + correct))
+    return from_resamples(float(right.mean()), correct / (wrong + correct), groups)
 
 
 def f1(true: Ints, predicted: Ints, groups: Ints, count: int, *, pooled: bool = False) -> Interval:
@@ -71,9 +70,9 @@ def f1(true: Ints, predicted: Ints, groups: Ints, count: int, *, pooled: bool = 
         groups, [np.where(true == predicted, true, NOTHING), true, predicted], max(1, count)
     )
     right, actual, claimed = tallies.sum(axis=2, keepdims=True) if pooled else tallies
-    values = (2 * right / np.maximum(actual + claimed, 1)).sum(axis=1)
+    values = (2 * right / np.maximum(actual + claimed, 1e-30)).sum(axis=1)
     values /= np.maximum(np.count_nonzero(actual + claimed, axis=1), 1)
-    return from_resamples(float(values[0]), values)
+    return from_resamples(float(values[0]), values, groups)
 
 
 def by_class(true: Ints, predicted: Ints, labels: Sequence[str]) -> tuple[ClassScore, ...]:
@@ -94,16 +93,29 @@ def by_class(true: Ints, predicted: Ints, labels: Sequence[str]) -> tuple[ClassS
     )
 
 
-def verdict(right: Bools, baseline_right: Bools, groups: Ints, baseline: str) -> str:
-    """Whether the model beats the baseline, by a sign test on the groups where they differ."""
+def beats(right: Bools, other: Bools, groups: Ints) -> bool:
+    """By a two-sided sign test at 5%, on the groups where the two differ."""
     from scipy.special import bdtr
 
-    lead = np.bincount(groups, right.astype(float) - baseline_right)
+    lead = np.bincount(groups, right.astype(float) - other)
     wins, losses = int((lead > 0).sum()), int((lead < 0).sum())
-    chance = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
-    points = 100 * float(right.mean() - baseline_right.mean())
-    if chance >= 0.05 or (points > 0) != (wins > losses):
-        return f"No clear difference from {baseline}: {points:+.1f} points of accuracy could be chance."
-    if points > 0:
-        return f"The embeddings helped: {points:.1f} points more accurate than {baseline}."
-    return f"The embeddings did not help: {-points:.1f} points less accurate than {baseline}."
+    return bool(wins and lead.sum() > 0 and bdtr(losses, wins + losses, 0.5) < 0.025)
+
+
+def verdict(right: Bools, baseline_right: Bools, groups: Ints, baseline: str) -> str:
+    clear = beats(right, baseline_right, groups) or beats(baseline_right, right, groups)
+    return _worded(float(right.mean() - baseline_right.mean()), clear, "accuracy", baseline)
+
+
+def verdict_by_f1(own: Interval, other: Interval, baseline: str) -> str:
+    """Most words are in no entity, so accuracy would hide what matters."""
+    return _worded(own.value - other.value, own.low > other.high or own.high < other.low, "F1", baseline)
+
+
+def _worded(gain: float, clear: bool, measure: str, baseline: str) -> str:
+    if not clear:
+        return f"No clear difference from {baseline}: {100 * gain:+.1f} points of {measure} could be chance."
+    return (
+        f"The embeddings {'helped' if gain > 0 else 'did not help'}: "
+        f"{100 * gain:+.1f} points of {measure} against {baseline}."
+    )

@@ -71,6 +71,9 @@ class Tagger:
     labels: tuple[str, ...]
     weights: dict[str, Floats]
     report: TagReport
+    files: tuple[str, ...]  # that it learnt from and was tested on
+    column: str | None
+    seed: int
 
     @property
     def layer_weights(self) -> tuple[float, ...]:
@@ -157,6 +160,7 @@ def train_tagger(
     """
     progress, notes = progress or Progress(), list[str]()
     check_head(model, head, TAGGING_HEADS)
+    files = tuple(each.path for each in (text, test) if each)
     source = test.name if test else f"held-out sentences of {text.name}"
     training, test = _divide(text, test, seed, notes)
     labels = _labels_of(training, test, notes)
@@ -185,21 +189,28 @@ def train_tagger(
         chances = learner.probabilities(learner.read(_parts(test.words), progress), progress)
     own, usual = _named(chances, labels, test.words), usual_tags(training, test)
     marks = [_Marks(test, each, of_entities) for each in (own, usual)]
+    scored, baseline = (marks[0].scores(title), marks[1].scores(USUAL_TAG)), USUAL_TAG.lower()
+    if probed:
+        notes.append("Each layer's own score is from a quicker fit to fewer words, and may differ a little.")
     shown = range(min(_SHOWN_SENTENCES, len(own)))
     report = TagReport(
         source,
         of_entities,
         len(lesson.targets),
         len(chances),
-        (marks[0].scores(title), marks[1].scores(USUAL_TAG)),
+        scored,
         scores.by_class(marks[0].true, marks[0].predicted, marks[0].kinds),
-        scores.verdict(marks[0].right, marks[1].right, marks[0].sentences, USUAL_TAG.lower()),
+        scores.verdict_by_f1(scored[0].f1, scored[1].f1, baseline)
+        if of_entities
+        else scores.verdict(marks[0].right, marks[1].right, marks[0].sentences, baseline),
         tuple(notes),
         probed,
         test.take(shown),
         tuple(tuple(own[at]) for at in shown),
     )
-    return Tagger(model, f"{text.name} · {title}", head, layer, labels, dict(weights), report)
+    return Tagger(
+        model, f"{text.name} · {title}", head, layer, labels, dict(weights), report, files, text.column, seed
+    )
 
 
 def _divide(
@@ -280,7 +291,7 @@ def _probe(
         learner = learner_for(model, "layer-mix", len(lesson.labels), per_word=True, seed=seed)
         mixed = lesson.fit(learner, np.split(states, lesson.part_starts[1:-1], axis=1), progress)
         probe = Probe(tuple(found), dense.layer_shares(mixed))
-    return int(np.argmin(losses)), probe, states if lesson.text == whole.text else None
+    return int(np.argmin(losses)), probe, states if lesson.text.words == whole.text.words else None
 
 
 class _Marks:

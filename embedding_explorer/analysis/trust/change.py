@@ -28,7 +28,10 @@ def aligned(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     known = first.any(axis=1) & second.any(axis=1)
     width = max(first.shape[1], second.shape[1])
     first, second = (
-        np.pad(unit_rows(each - each[known].mean(axis=0)), [(0, 0), (0, width - each.shape[1])])
+        np.pad(
+            unit_rows(each - each[known].mean(axis=0)) * each.any(axis=1, keepdims=True),
+            [(0, 0), (0, width - each.shape[1])],
+        )
         for each in (first, second)
     )
     left, _, right = np.linalg.svd(second[known].T @ first[known])
@@ -106,7 +109,8 @@ def p_values(scores: Floats, noise: Floats) -> Floats:
     noise = np.sort(noise)
     shares = 1 - np.searchsorted(noise, scores) / len(noise)
     tail = noise[-max(min(20, len(noise)), int(_TAIL * len(noise))) :]
-    beyond = np.maximum(scores - tail[0], 0) / max(float(np.mean(tail - tail[0])), 0.3)
+    # The tail is drawn a little wide, as its own width is only an estimate.
+    beyond = np.maximum(scores - tail[0], 0) / max(1.1 * float(np.mean(tail - tail[0])), 0.3)
     return np.maximum(shares, len(tail) / len(noise) * np.exp(-beyond))
 
 

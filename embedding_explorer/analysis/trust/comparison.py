@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from embedding_explorer.analysis.trust.retraining import (
     require_quick,
     run_all,
 )
-from embedding_explorer.core.arrays import Bools, Floats, Ints, frozen, unit_rows
+from embedding_explorer.core.arrays import Bools, Floats, Ints, frozen
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted
@@ -48,7 +49,7 @@ class Change(NamedTuple):
 
 class Side(NamedTuple):
     name: str
-    vectors: WordVectors  # of the words that were compared, aligned with the other side's
+    vectors: WordVectors  # the words that were compared, then its own others; aligned with the other side's
     corpus: Corpus | None
 
 
@@ -63,7 +64,11 @@ class Comparison:
     note: str
 
     def __post_init__(self) -> None:
-        sizes = {len(self.overlap), len(self.distance), *(len(side.vectors) for side in self.sides)}
+        sizes = {
+            len(self.overlap),
+            len(self.distance),
+            *(len(side.vectors.words[: len(self.scores)]) for side in self.sides),
+        }
         if len(self.sides) != 2 or sizes != {len(self.scores)}:
             raise ValueError("a comparison has two sides with the same words")
 
@@ -146,16 +151,24 @@ def compare(
         raise UserError(f"The number of controls must be from 1 to 100, not {controls}.")
     fitted = alike_settings(corpora, settings)
     least = fitted[0].min_count or 1
-    words, note = _shared_words(
-        [dict(each.commonest(each.vocabulary_size(least))) for each in corpora], counted=True
+    words, count, note = _words(
+        [dict(each.commonest(each.vocabulary_size(least))) for each in corpora], has_counts=True
     )
+    if first.fingerprint == second.fingerprint:
+        note += " The two sides are the same text."
+    elif first.source is second.source and (
+        both := int((first.kept_documents & second.kept_documents).sum())
+    ):
+        note += f" The sides overlap by {counted(both, 'document')}, which hides change."
     runs = _train(corpora, fitted, words, controls, seed, executor, progress, with_real_split=True)
-    return _compared(
-        [Side(each.name, WordVectors(words, runs[0].matrix, options=each.options), each) for each in corpora],
-        runs,
-        note,
-        progress,
-    )
+    names = [
+        each.name.rpartition(", ")[2] if first.source is second.source else each.name for each in corpora
+    ]
+    sides = [
+        Side(name, WordVectors(words, runs[0].matrix, options=each.options), each)
+        for name, each in zip(names, corpora, strict=True)
+    ]
+    return _compared(sides, runs, count, note, progress)
 
 
 def compare_models(
@@ -175,12 +188,9 @@ def compare_models(
         raise UserError("One-hot vectors have no neighbours to compare. Choose another model.")
     has_counts = all(model.vectors.counts is not None for model in models)
     frequencies = [_frequencies(model.vectors, has_counts) for model in models]
-    words, note = _shared_words(frequencies, counted=has_counts)
+    words, count, note = _words(frequencies, has_counts=has_counts)
     runs = [
-        Run(
-            unit_rows(model.vectors.matrix[[model.vectors.index[word] for word in words]]),
-            np.array([counts[word] for word in words]),
-        )
+        Run.of(model.vectors, words)._replace(counts=np.array([counts.get(word, 0) for word in words]))
         for model, counts in zip(models, frequencies, strict=True)
     ]
     settings = [each for model in models if (each := repeatable_settings(model))]
@@ -199,7 +209,7 @@ def compare_models(
         Side(name, WordVectors(words, runs[0].matrix, options=model.vectors.options), corpus)
         for name, model, corpus in zip(names, models, corpora, strict=True)
     ]
-    return _compared(sides, runs, note, progress, has_counts)
+    return _compared(sides, runs, count, note, progress, has_counts)
 
 
 def _frequencies(vectors: WordVectors, use_counts: bool) -> dict[str, int]:
@@ -214,7 +224,10 @@ def _frequencies(vectors: WordVectors, use_counts: bool) -> dict[str, int]:
     }
 
 
-def _shared_words(frequencies: list[dict[str, int]], *, counted: bool) -> tuple[list[str], str]:
+def _words(frequencies: list[dict[str, int]], *, has_counts: bool) -> tuple[list[str], int, str]:
+    """The words to compare and then each side's others, which may be neighbours; how many to compare; a
+    note.
+    """
     first, second = frequencies
     shared = sorted(
         ((min(count, second[word]), word) for word, count in first.items() if word in second),
@@ -222,13 +235,22 @@ def _shared_words(frequencies: list[dict[str, int]], *, counted: bool) -> tuple[
     )
     if len(shared) < _FEWEST_WORDS:
         raise UserError(
-            f"The two have only {len(shared)} frequent words in common, which is too few to compare."
+            f"The two have only {counted(len(shared), 'frequent word')} in common, "
+            "which is too few to compare."
         )
-    least = min(_USUAL_LEAST_COUNT, shared[:500][-1][0]) if counted else 0
-    chosen = [(count, word) for count, word in shared[:_MOST_WORDS] if count >= least]
-    return [
-        word for _, word in chosen
-    ], f"Each occurs at least {chosen[-1][0]:,} times on both sides." * counted
+    least = min(_USUAL_LEAST_COUNT, shared[:500][-1][0]) if has_counts else 0
+    chosen = [pair for pair in shared[:_MOST_WORDS] if pair[0] >= least]
+    words = dict.fromkeys(
+        [
+            *(word for _, word in chosen),
+            *(word for side in frequencies for word in itertools.islice(side, _MOST_WORDS)),
+        ]
+    )
+    note = (
+        f"Each has at least {counted(chosen[-1][0], 'use')} on both sides."
+        + " That is little text, so expect noise." * (least < 5)
+    )
+    return list(words), len(chosen), note * has_counts
 
 
 def _train(
@@ -262,24 +284,22 @@ def _train(
 
 
 def _compared(
-    sides: list[Side], runs: list[Run], note: str, progress: Progress, has_counts: bool = True
+    sides: list[Side], runs: list[Run], count: int, note: str, progress: Progress, has_counts: bool = True
 ) -> Comparison:
     progress.stage("Measuring change")
     measures = []
     for at in range(0, len(runs), 2):
-        measures.append(change.measure(runs[at], runs[at + 1], progress))
+        measures.append(change.measure(runs[at].first(count), runs[at + 1].first(count), progress))
         progress.report((at + 2) / len(runs))
     found, *controls = measures
     scores, noise = change.excess(found, controls or [found])
     scores, matrices = np.nan_to_num(scores), change.aligned(runs[0].matrix, runs[1].matrix)
-    sides = [
-        side._replace(
-            vectors=WordVectors(
-                side.vectors.words, matrix, run.counts if has_counts else None, options=side.vectors.options
-            )
+    for at, (side, matrix, run) in enumerate(zip(sides, matrices, runs, strict=False)):
+        rows = np.flatnonzero((np.arange(len(matrix)) < count) | matrix.any(axis=1))
+        words, counts = [side.vectors.words[row] for row in rows], run.counts[rows] if has_counts else None
+        sides[at] = side._replace(
+            vectors=WordVectors(words, matrix[rows], counts, options=side.vectors.options)
         )
-        for side, matrix, run in zip(sides, matrices, runs, strict=False)
-    ]
     chances = change.p_values(scores, noise) if controls else None
     return Comparison(
         tuple(sides),

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -149,11 +149,23 @@ def audit_debiasing(
     order = neutral[np.argsort(leans[0])]
     extremes = np.append(order[:count], order[len(order) - count :])
     recovered = (_recovered(sides[0][extremes]), _recovered(sides[1][extremes])) if count >= 10 else None
+    paired = {folded(word) for pair in (*lists.pairs, *lists.equalise) for word in pair}
     quality = tuple(
         (evaluate(before, test, progress=progress), evaluate(after, test, progress=progress))
-        for test in tests or [builtin_analogies()]
+        for test in filter(None, (_without(each, paired) for each in tests or [builtin_analogies()]))
     )
     return Audit((float(np.abs(leans[0]).mean()), float(np.abs(leans[1]).mean())), recovered, kept, quality)
+
+
+def _without(test: TestSet, words: set[str]) -> TestSet | None:
+    """Equalising all but writes in the answers to questions about its own pairs, so those would flatter
+    it.
+    """
+    kept = [at for at, item in enumerate(test.items) if words.isdisjoint(map(folded, item))]
+    fields: dict[str, Any] = {
+        name: tuple(values[at] for at in kept) for name, values in vars(test).items() if name != "name"
+    }
+    return dataclasses.replace(test, **fields) if kept else None
 
 
 def _recovered(extremes: Floats) -> Interval:

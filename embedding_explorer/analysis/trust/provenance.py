@@ -2,8 +2,11 @@
 
 import dataclasses
 import pprint
+from collections.abc import Sequence
 from typing import Any
 
+from embedding_explorer.analysis.supervised.classifying import Classifier
+from embedding_explorer.analysis.supervised.tagging import Tagger
 from embedding_explorer.analysis.trust.stability import Ensemble
 from embedding_explorer.catalogue import settings_of
 from embedding_explorer.core.settings import described
@@ -35,7 +38,9 @@ def describe_cost(model: Model) -> str:
     )
 
 
-def methods_paragraph(model: Model, ensemble: Ensemble | None = None) -> str:
+def methods_paragraph(
+    model: Model, ensemble: Ensemble | None = None, heads: Sequence[Classifier | Tagger] = ()
+) -> str:
     record, vectors, settings = model.record, model.vectors, settings_of(model)
     size = f"{counted(len(vectors), 'word')} in {counted(vectors.dim, 'dimension')}"
     if settings is None:
@@ -56,7 +61,8 @@ def methods_paragraph(model: Model, ensemble: Ensemble | None = None) -> str:
             f"The corpus was {record.source} ({documents}{counted(record.tokens, 'token')}; "
             f"SHA-256 of its tokens {record.corpus_fingerprint[:16]}…).",
             f"We kept the documents whose {filters}." * bool(filters),
-            f"In preparing it, we {', '.join(record.preprocessing)}." * bool(record.preprocessing),
+            f"In preparing it, we {', '.join(record.preprocessing[:-1])} "
+            f"and {''.join(record.preprocessing[-1:])}." * bool(record.preprocessing),
             f"We made vectors for {size} with {_METHODS[record.algorithm]}{f' ({choices})' * bool(choices)}.",
             f"The settings were: {settings.summary(record.epochs_done or None)}.",
             "Training was stopped before its planned end." * record.stopped_early,
@@ -77,6 +83,16 @@ def methods_paragraph(model: Model, ensemble: Ensemble | None = None) -> str:
         parts.append(
             f"We report {ensemble.describe()[:-1]} (seed {ensemble.seed}), after Antoniak and Mimno (2018)."
         )
+    for head in heads:
+        (own, baseline, *_), report = head.report.scores, head.report
+        kind, items = ("classifier", "documents") if isinstance(head, Classifier) else ("tagger", "words")
+        parts.append(
+            f"A {kind} ({head.name}) learnt from {report.trained_on:,} {items}. "
+            f"On {report.source}, its accuracy was "
+            f"{own.accuracy:.3f} and its F1 {own.f1:.3f}, with 95% intervals. "
+            f"The baseline ({baseline.name}) had "
+            f"{baseline.accuracy.value:.3f} and {baseline.f1.value:.3f}."
+        )
     return " ".join(filter(None, parts))
 
 
@@ -89,38 +105,90 @@ def _call(name: str, arguments: dict[str, str]) -> str:
     return f"{name}(\n{lines})" if lines else f"{name}()"
 
 
-def _reading(model: Model, corpus: Corpus | None) -> list[str]:
-    options = corpus.options if corpus else model.vectors.options or TextOptions()
+def _options(options: TextOptions) -> str:
     changed = {
         name: _literal(value)
         for name, value in dataclasses.asdict(options).items()
         if value != getattr(TextOptions, name)
     }
     if options.filters:
-        changed["filters"] = (
-            f"[{', '.join(f'ee.RowFilter{dataclasses.astuple(each)!r}' for each in options.filters)}]"
-        )
-    if corpus and corpus.paths:
-        source = f"ee.read_corpus({', '.join(map(repr, corpus.paths))}, options=options)"
-    elif model.record.source.startswith(SAMPLE_NAME) and (corpus is None or "president" in corpus.metadata):
-        source = "ee.sample_corpus().with_options(options)"
-    elif corpus:  # it was pasted, and exists nowhere else
-        source = (
+        filters = (f"ee.RowFilter{dataclasses.astuple(each)!r}" for each in options.filters)
+        changed["filters"] = f"[{', '.join(filters)}]"
+    return f"options = {_call('ee.TextOptions', changed)}"
+
+
+def _source(paths: Sequence[str], name: str, corpus: Corpus | None = None) -> str:
+    if paths:
+        return f"ee.read_corpus({', '.join(map(repr, paths))}, options=options)"
+    if SAMPLE_NAME in name and (corpus is None or "president" in corpus.metadata):
+        return "ee.sample_corpus().with_options(options)"
+    if corpus:  # it was pasted, and exists nowhere else
+        return (
             f"ee.Corpus.from_texts({_literal([corpus.source.text(at) for at in range(len(corpus.source))])}, "
             "options)"
         )
-    else:
-        source = 'ee.read_corpus(input("Where is the text? "), options=options)'
+    return 'ee.read_corpus(input("Where is the text? "), options=options)'
+
+
+def _reading(model: Model, corpus: Corpus | None) -> list[str]:
     return [
-        f"options = {_call('ee.TextOptions', changed)}",
-        f"corpus = {source}",
+        _options(corpus.options if corpus else model.vectors.options or TextOptions()),
+        f"corpus = {_source(corpus.paths if corpus else (), model.record.source, corpus)}",
         f"if corpus.fingerprint != {model.record.corpus_fingerprint!r}:",
         '    print("This is not quite the text that the model was made from.")',
         "",
     ]
 
 
-def python_script(model: Model, corpus: Corpus | None = None, ensemble: Ensemble | None = None) -> str:
+def _classifying(classifier: Classifier) -> list[str]:
+    paths, options, column, test_paths, weighting, seed = classifier.recipe
+    test = f", test=ee.read_like(options, {test_paths[0]!r})" if test_paths else ""
+    return [
+        "",
+        _options(options),
+        f"labelled = {_source(paths, classifier.name)}",
+        f"classifier = ee.train_classifier(labelled, model, {column!r}{test}, "
+        f"head={classifier.head!r}, weighting={weighting!r}, seed={seed})",
+        "print(classifier.report.accuracy, classifier.report.verdict)",
+        'print(classifier.predict(["Put a new text here."]))',
+    ]
+
+
+def _tagging(tagger: Tagger) -> list[str]:
+    text, *test = (f"ee.read_tagged({file!r}, {tagger.column!r})" for file in tagger.files)
+    given = {
+        "test": test[0] if test else "None",
+        "head": repr(tagger.head),
+        "layer": str(tagger.layer),
+        "seed": str(tagger.seed),
+    }
+    return [
+        "",
+        f"tagger = {_call('ee.train_tagger', {'text': text, 'model': 'model', **given})}",
+        "print(tagger.report.f1)",
+    ]
+
+
+def search_script(
+    model: Model, own: Corpus | None, searched: Corpus, query: str, mode: str, weighting: str
+) -> str:
+    """`own` is the corpus that the model learnt from."""
+    lines = [
+        _options(searched.options),
+        f"index = ee.SearchIndex({_source(searched.paths, searched.name, searched)})",
+        f"index = index.using(model, weighting={weighting!r})",
+        f"for hit in index.search({query!r}, mode={mode!r}).hits:",
+        "    print(hit.document, hit.score, hit.text)",
+    ]
+    return "\n".join([python_script(model, own), *lines, ""])
+
+
+def python_script(
+    model: Model,
+    corpus: Corpus | None = None,
+    ensemble: Ensemble | None = None,
+    heads: Sequence[Classifier | Tagger] = (),
+) -> str:
     """Users' words and paths appear only inside Python's own literals."""
     record, settings, lines = model.record, settings_of(model), ["import embedding_explorer as ee", ""]
     is_starter = record.corpus_fingerprint == starter_model().record.corpus_fingerprint and corpus is None
@@ -158,4 +226,6 @@ def python_script(model: Model, corpus: Corpus | None = None, ensemble: Ensemble
             f"ensemble = ee.check_stability(corpus, model, runs={len(ensemble)}, seed={ensemble.seed})",
             f"print(ensemble.neighbours({word!r}))",
         ]
+    for head in heads:
+        lines += _classifying(head) if isinstance(head, Classifier) else _tagging(head)
     return "\n".join(lines) + "\n"

@@ -21,6 +21,7 @@ from embedding_explorer.training.baselines import Counts
 from embedding_explorer.training.glove import GloVe
 from embedding_explorer.training.word2vec import Word2Vec
 from embedding_explorer.vectors.model import Model
+from embedding_explorer.vectors.word_vectors import WordVectors
 
 QUICK = (Word2Vec, GloVe, Counts)
 
@@ -34,6 +35,15 @@ class Plan(NamedTuple):
 class Run(NamedTuple):
     matrix: Floats  # a unit row for each word that was asked for, or zeros where it was too rare
     counts: Ints
+
+    @classmethod
+    def of(cls, vectors: WordVectors, words: Sequence[str]) -> "Run":
+        rows = np.array([vectors.index.get(word, -1) for word in words])
+        counts = np.ones(len(rows), np.int64) if vectors.counts is None else vectors.counts[rows]
+        return cls(unit_rows(vectors.matrix[rows]) * (rows >= 0)[:, None], counts * (rows >= 0))
+
+    def first(self, count: int) -> "Run":
+        return Run(self.matrix[:count], self.counts[:count])
 
 
 def repeatable_settings(model: Model) -> Algorithm | None:
@@ -59,9 +69,7 @@ def _run(pool: Pool, words: Sequence[str], progress: Progress | None, plan: Plan
     settings = plan.settings
     own = {"threads": 1} | ({"seed": plan.seed} if hasattr(settings, "seed") else {})
     vectors = train(pool.corpus_of(plan.units), dataclasses.replace(settings, **own), progress).vectors
-    assert vectors.counts is not None
-    rows = np.array([vectors.index.get(word, -1) for word in words])
-    return Run(unit_rows(vectors.matrix[rows]) * (rows >= 0)[:, None], vectors.counts[rows] * (rows >= 0))
+    return Run.of(vectors, words)
 
 
 def run_all(

@@ -10,6 +10,7 @@ from embedding_explorer.text.concordance import Concordance, concordance, why_ab
 from embedding_explorer.text.corpus import Corpus
 
 _MOST_USES = 100_000
+_LEAST_LIFT = 2.5
 
 
 class Context(NamedTuple):
@@ -58,7 +59,9 @@ def shared_contexts(corpus: Corpus, first: str, second: str, k: int = 30, window
         both.append(uses.at(np.sort(uses.ordered("random").positions[:_MOST_USES])))
     counts = np.array([_counts(uses, window) for uses in both])
     totals = counts.sum(axis=1, keepdims=True)
-    unusual = _surprise(counts, totals * corpus.counts / len(corpus.tokens))
+    expected = totals * corpus.counts / len(corpus.tokens)
+    # With enough uses even “the” is surprising, so a context must also be several times its usual share.
+    unusual = _surprise(counts, expected) * (counts >= _LEAST_LIFT * expected)
     lopsided = _surprise(counts, totals * counts.sum(axis=0) / max(1, totals.sum()))
     lopsided = lopsided - lopsided[::-1]
     own = [corpus.index[word] for uses in both for word in uses.words]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from embedding_explorer.analysis.axes import Pair, make_axis
-from embedding_explorer.analysis.intervals import Interval, across_runs
+from embedding_explorer.analysis.intervals import Interval, across_runs, fewest_runs
 from embedding_explorer.analysis.trust.retraining import Plan, repeatable_settings, require_quick, run_all
 from embedding_explorer.analysis.trust.weat import BiasTest, effect_size
 from embedding_explorer.core.arrays import Floats, Ints, frozen, largest, unit_rows
@@ -31,7 +31,7 @@ _MAPPED_WORDS = 20_000
 
 class StableWord(NamedTuple):
     word: str
-    similarity: Interval | None  # None if under two runs had vectors for the words
+    similarity: Interval | None  # None if too few runs had vectors for the words
     share: float  # of the runs in which it made the top ten
 
 
@@ -106,11 +106,11 @@ class Ensemble:
         tops, known = np.concatenate([largest(row, TOP) for row in scores]), np.isfinite(scores)
         if among is not None:
             rows: Ints = self.vectors.rows_of(among)
-        elif (usable := int(known.any(axis=1).sum())) < 2:
-            raise UserError("That is too rare: under two of the samples had enough uses of it for a vector.")
+        elif known.any(axis=1).sum() < fewest_runs(len(self)):
+            raise UserError("That is too rare: too few of the samples had enough uses of it for a vector.")
         else:
             means = np.where(known, scores, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-            rows = largest(np.where(known.sum(axis=0) >= max(2, usable / 2), means, -np.inf), k)
+            rows = largest(np.where(known.sum(axis=0) >= fewest_runs(len(self)), means, -np.inf), k)
         bound = 1 if method == "add" else np.inf
         return [
             StableWord(
@@ -122,7 +122,8 @@ class Ensemble:
         ]
 
     def effect_size(self, test: BiasTest) -> Interval | None:
-        return self.interval(lambda run: effect_size(run, test), np.inf)
+        x, y = (max(1, len(self.vectors.rows_of(words))) for words in (test.x, test.y))
+        return self.interval(lambda run: effect_size(run, test), (x + y) / (x * y) ** 0.5)
 
     def steadiness(self, progress: Progress | None = None) -> Floats:
         """The share of each word's ten neighbours that a run keeps, on average.

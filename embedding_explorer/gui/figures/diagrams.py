@@ -34,6 +34,7 @@ class HeatMap:
     title: str = "Cosine"
     with_diagonal: bool = False
     digits: int = 2
+    floor: float = 0  # the scale starts here, or lower if a value is
 
     def _grid(self, area: QRectF) -> tuple[QPointF, float, float]:
         """The top left corner, the size of a cell, and the room for names."""
@@ -52,7 +53,7 @@ class HeatMap:
         corner, cell, names = self._grid(area)
         drawn = np.isfinite(self.values) & (~np.eye(len(self.words), dtype=bool) | self.with_diagonal)
         others = self.values[drawn]
-        low, high = float(others.min(initial=0)), float(others.max(initial=0.1))
+        low, high = float(others.min(initial=self.floor)), float(others.max(initial=0.1))
         colours = [style.on_ramp(step / 63) for step in range(64)]
         steps = (
             np.rint(np.clip((np.nan_to_num(self.values) - low) / (high - low), 0, 1) * 63)
@@ -71,8 +72,15 @@ class HeatMap:
                     RIGHT,
                     most_width=names - 10,
                 )
+                angle, align = (0, CENTRE) if names < cell else (-90, 0)
                 draw_turned_text(
-                    painter, corner + QPointF(middle, -6), -90, visible(word), style.ink, 0, names - 10
+                    painter,
+                    corner + QPointF(middle, -6 if angle else -10),
+                    angle,
+                    visible(word),
+                    style.ink,
+                    align,
+                    names - 10,
                 )
             for column, step in enumerate(steps[row]):
                 shown = drawn[row, column]

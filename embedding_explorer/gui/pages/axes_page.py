@@ -254,6 +254,8 @@ def _axes_plot(
             ]
         )
         scene = dataclasses.replace(Scene.of_words(words, table[:, :, 0], titles), error_bars=table[:, :, 1:])
+        rare = [word for word, pair in zip(words, intervals, strict=True) if None in pair]
+        remark += f" Too rare for error bars: {listed(rare)}." * bool(rare)
         places, remark = intervals, f"Points are means, with {ensemble.describe()} {remark}"
     return Plot(
         scene,

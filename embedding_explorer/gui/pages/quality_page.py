@@ -18,6 +18,7 @@ from embedding_explorer.analysis.test_sets import (
 from embedding_explorer.core.downloads import DOWNLOADS, fetch
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.sources import Source
+from embedding_explorer.core.wording import unused_name
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.dialogs.simple import TextDialog
 from embedding_explorer.gui.figures.charts import ScoreBars
@@ -37,7 +38,6 @@ from embedding_explorer.gui.widgets.parts import (
     tooltip,
 )
 from embedding_explorer.gui.widgets.table import Column, Table
-from embedding_explorer.text.metadata import unused_name
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import ANALOGY_METHODS
 

@@ -189,6 +189,7 @@ class ModelsPanel(QWidget):
                 lambda progress: check_stability(corpus, entry.model, runs, progress=progress),
                 done,
                 shown=True,
+                owner=entry.model,
             )
 
     def copy_record(self, *, as_script: bool) -> None:
@@ -196,9 +197,9 @@ class ModelsPanel(QWidget):
 
             def work(progress: Progress) -> str:
                 return (
-                    python_script(entry.model, entry.corpus, entry.ensemble)
+                    python_script(entry.model, entry.corpus, entry.ensemble, entry.heads)
                     if as_script
-                    else methods_paragraph(entry.model, entry.ensemble)
+                    else methods_paragraph(entry.model, entry.ensemble, entry.heads)
                 )
 
             def done(text: str) -> None:

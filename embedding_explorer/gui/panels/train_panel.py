@@ -97,10 +97,11 @@ class TrainPanel(QWidget):
     def settings(self) -> Algorithm:
         return dataclasses.replace(PRESETS[self.algorithm.key], **self.form.values())
 
-    def train(self) -> None:
+    def train(self, **changes: Any) -> None:
+        """`changes` to the form's settings are for this run alone."""
         if not (self.train_button.isEnabled() and (corpus := self._session.corpus)):
             return
-        settings = self.settings()
+        settings = dataclasses.replace(self.settings(), **changes)
 
         def go_on(size: int) -> None:
             if not size or asking.choose(
@@ -160,9 +161,8 @@ class TrainPanel(QWidget):
                 lambda error: self.estimate.setText(str(error)),
             )
 
-    def choose(self, title: str, values: dict[str, Any] | None = None) -> None:
+    def choose(self, title: str) -> None:
         self.algorithm.set_key(title)
-        self.form.set_values(self.form.state() | (values or {}))
         self._refresh()
         self.train_button.setFocus()
 

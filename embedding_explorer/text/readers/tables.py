@@ -14,9 +14,9 @@ import polars as pl
 from embedding_explorer.core import limits
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.sources import Source, open_zip
-from embedding_explorer.core.wording import counted, listed, quoted
+from embedding_explorer.core.wording import counted, listed, quoted, unused_name
 from embedding_explorer.text.documents import text_column
-from embedding_explorer.text.metadata import find_column, unused_name
+from embedding_explorer.text.metadata import find_column
 
 
 class Note(Protocol):

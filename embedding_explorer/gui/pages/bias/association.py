@@ -20,7 +20,7 @@ from embedding_explorer.analysis.trust.weat import (
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import atomic_write
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import listed
+from embedding_explorer.core.wording import listed, unused_name
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.figures.plots import DotPlot, exact
 from embedding_explorer.gui.pages.base import Page
@@ -39,7 +39,6 @@ from embedding_explorer.gui.widgets.parts import (
     text_box,
 )
 from embedding_explorer.gui.widgets.table import Column, Table
-from embedding_explorer.text.metadata import unused_name
 from embedding_explorer.text.word_lists import format_words, parse_words
 
 _JOB = "association test"
@@ -212,7 +211,9 @@ class Association(Page):
             (titles["x"], titles["y"]),
         )
         self.chart.show_figure(
-            plot, f"{result.describe()}{spread} {describe_model(entry.model) if entry else ''}"
+            plot,
+            f"{result.describe()}{spread} {self.cautions.text()} "
+            f"{describe_model(entry.model) if entry else ''}",
         )
         self.table.show_rows(
             [(each.word, titles[each.group], *each[2:]) for each in result.words],

@@ -41,6 +41,12 @@ from embedding_explorer.vectors.word_vectors import WordVectors
 from embedding_explorer.workspace.workspace import Entry
 
 _JOB, _DEBIAS_JOB = "bias direction", "learn debiasing"
+_HOW = (
+    "Debiasing takes the direction out of every word but those that rightly lean, "
+    "and sets pairs such as “king” and “queen” evenly about it. "
+    "The result is a new model. You then see how the words moved, what it cost in quality, "
+    "and how much of the bias can still be recovered."
+)
 _TITLES = {
     "pairs": "Pairs that define the direction",
     "occupations": "Words to place along it",
@@ -142,6 +148,8 @@ class Direction(_Lists):
                 f"{counted(len(known_pairs(vectors, pairs)), 'known pair')}. "
             )
             remark += f"Dots are means, with {ensemble.describe()} " if ensemble else ""
+            if rare := [word for word, each in zip(words, values, strict=True) if each is None]:
+                remark += f"Too rare to measure in enough runs: {listed(rare)}. "
             return _plot(
                 vectors, pairs, words, [values]
             ), remark + f"Not in the vocabulary: {listed(missing)}." * bool(missing)
@@ -196,7 +204,7 @@ class Debias(_Lists):
         self.lacks(model=True)
         if self.session.model not in self._models:
             self._models = ()
-            self.verdict.clear()
+            self.verdict.setText(_HOW)
             self.table.show_rows([])
             self.chart.show_figure(None)
         self.table.setVisible(bool(self._models))

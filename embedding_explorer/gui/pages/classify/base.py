@@ -41,7 +41,6 @@ class SupervisedPage(Page):
         )
         self.verdict, self.facts = label(kind="name"), label(kind="small")
         self.scores = Table("Scores")
-        self.scores.setFixedHeight(92)
         shares = [Column(title, ".2f", bar=True, width=130) for title in ("Precision", "Recall", "F1")]
         self.classes = Table("Scores by class", [Column("Label"), Column("Examples", ",", width=76), *shares])
         self.sentence, self.answer = line_edit("A sentence to try", "Type a sentence"), Reader("Prediction")
@@ -83,7 +82,7 @@ class SupervisedPage(Page):
             self.chooser.set_options({})  # so that the newest is chosen
             self.session.add_result(model, self.field, result)
 
-        self.run(self.job, work, done, **options)
+        self.run(self.job, work, done, owner=model, **options)
         self.train_button.setEnabled(False)
 
     def _show_result(self) -> None:
@@ -105,6 +104,9 @@ class SupervisedPage(Page):
             Column(f"{f1} (95% interval)", ".3f", width=210),
         ]
         self.scores.show_rows(report.scores, titles)
+        self.scores.setFixedHeight(
+            26 + len(report.scores) * self.scores.verticalHeader().defaultSectionSize()
+        )
         self.facts.setText(" ".join([facts, *report.notes]))
 
     def _try(self) -> None:

@@ -11,9 +11,8 @@ from embedding_explorer.analysis.supervised.classifying import Classifier, train
 from embedding_explorer.analysis.supervised.labels import label_columns
 from embedding_explorer.contextual.head_kinds import HEADS
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import check_destination
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import counted, quoted
+from embedding_explorer.core.wording import quoted
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.figures.plots import Confusion
 from embedding_explorer.gui.pages.classify.base import SupervisedPage
@@ -100,7 +99,7 @@ class ClassifyTexts(SupervisedPage):
         weighting = self.weighting.key if self.weighting.isVisible() else "sif"
 
         def work(progress: Progress) -> Classifier:
-            test = read_like(corpus, path, progress=progress) if path else None
+            test = read_like(corpus.options_as_read, path, progress) if path else None
             return train_classifier(
                 corpus,
                 entry.model,
@@ -205,7 +204,7 @@ class ClassifyTexts(SupervisedPage):
         ]
 
     def label_file(self) -> None:
-        result, corpus = self.result, self.session.corpus
+        result = self.result
         if not (paths := asking.files_to_open(self, "Open the text to label")):
             return
         if target := asking.file_to_save(
@@ -214,18 +213,11 @@ class ClassifyTexts(SupervisedPage):
             f"{Path(paths[0]).stem} labelled",
             {"CSV": ".csv", "Parquet": ".parquet"},
         ):
-
-            def work(progress: Progress) -> str:
-                check_destination(target, paths)
-                new = read_like(corpus, *paths, progress=progress)
-                done = result.label_file(new, target, progress)
-                rest = " The rest have no word that the model knows." * (done < len(new.source))
-                return (
-                    f"Saved {target.name}, with labels for {done:,} of "
-                    f"{counted(len(new.source), 'document')}.{rest}"
-                )
-
-            self.run(f"save {target}", work, self.session.notice.emit)
+            self.run(
+                f"save {target}",
+                lambda progress: result.label_file(paths[0], target, progress),
+                self.session.notice.emit,
+            )
 
     def remembered(self) -> dict[str, tuple[Any, Any]]:
         return super().remembered() | {"weighting": (self.weighting, "sif")}

@@ -135,13 +135,16 @@ class Changes(Page):
                 for side, each in zip(comparison.sides, uses, strict=True)
                 if each and (note := each.caution())
             ]
-            if not (known := word in comparison.sides[0].vectors):
+            if (place := comparison.sides[0].vectors.find(word)) is None or place >= len(comparison.scores):
                 notes.append(f"{quoted(word)} is not frequent on both sides, so it was not compared.")
             if tab == 1:
                 prepare_map()
                 found = layouts or comparison.layouts(progress)
                 return found, _scenes(comparison, found, word), " ".join(notes)
-            near = [side.vectors.neighbours(word, _NEIGHBOURS) if known else [] for side in comparison.sides]
+            near = [
+                side.vectors.neighbours(word, _NEIGHBOURS) if side.vectors.has_direction(word) else []
+                for side in comparison.sides
+            ]
             return layouts, uses if tab else near, " ".join(notes)
 
         def show(result: tuple[list[Layout], list[Any], str]) -> None:

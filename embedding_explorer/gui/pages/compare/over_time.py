@@ -25,7 +25,7 @@ from embedding_explorer.gui.widgets.table import Column, Table
 from embedding_explorer.text.word_lists import parse_pairs
 
 _JOB, _CHART_JOB = "learn periods", "period chart"
-_PURPOSE = "Train ten models on each period, then follow any pair of words through them, with intervals."
+_PURPOSE = "Train several models on each period, then follow any pair of words through them, with intervals."
 
 
 class OverTime(Page):
@@ -33,8 +33,9 @@ class OverTime(Page):
         super().__init__(session, "Follow a word over time", _PURPOSE)
         self.column, self.count = (
             Choice("Divide by", letters=9),
-            Choice("How many parts", {n: f"{n} parts" for n in range(2, 13)}, 6),
+            Choice("How many parts", {n: f"Up to {n} parts" for n in range(2, 13)}, 10),
         )
+        self.runs = Choice("How many models for each part", {n: f"{n} runs each" for n in (5, 10, 20)}, 9)
         self.train_button = button("Train", self.train, "primary")
         self.word, self.other = (
             line_edit("Word to follow", "A word"),
@@ -55,7 +56,14 @@ class OverTime(Page):
                 button("Export…", self.chart.export),
             )
         )
-        top = row(label("Divide by", "soft", wrap=False), self.column, self.count, STRETCH, self.train_button)
+        top = row(
+            label("Divide by", "soft", wrap=False),
+            self.column,
+            self.count,
+            self.runs,
+            STRETCH,
+            self.train_button,
+        )
         self.lay_out(top, self._asking, self.problem, self.remark, row(self.chart, self.table, spacing=14))
         self.follow(session.corpus_changed, session.results_changed)
         soon = debounced(self, self._measure)
@@ -63,6 +71,7 @@ class OverTime(Page):
             box.textChanged.connect(soon)
         session.jobs.polled.connect(lambda: self.train_button.setEnabled(_JOB not in session.jobs))
         self.count.set_key(4)
+        self.runs.set_key(10)
 
     def refresh(self) -> None:
         corpus = self.session.corpus
@@ -75,11 +84,11 @@ class OverTime(Page):
         self._measure()
 
     def train(self) -> None:
-        corpus, name, count = self.session.corpus, self.column.key, self.count.key
+        corpus, name, count, runs = self.session.corpus, self.column.key, self.count.key, self.runs.key
         if corpus and name:
             self.run(
                 _JOB,
-                lambda progress: train_periods(corpus, name, count, progress=progress),
+                lambda progress: train_periods(corpus, name, count, runs=runs, progress=progress),
                 lambda found: self.session.keep_findings(periods=found),
             )
         else:
@@ -104,6 +113,9 @@ class OverTime(Page):
         )
 
         def work(progress: Progress) -> list[Interval | None]:
+            for each in [word] if is_axis else [word, other]:
+                if not any(each in ensemble.vectors for ensemble in periods.ensembles):
+                    raise UserError(f"{quoted(each)} is not frequent enough in any part.")
             return (
                 periods.on_axis(word, parse_pairs(other.replace(";", "\n")))
                 if is_axis
@@ -129,4 +141,9 @@ class OverTime(Page):
         self.run(_CHART_JOB, work, show)
 
     def remembered(self) -> dict[str, tuple[Any, Any]]:
-        return {"word": (self.word, ""), "other": (self.other, ""), "count": (self.count, 4)}
+        return {
+            "word": (self.word, ""),
+            "other": (self.other, ""),
+            "count": (self.count, 4),
+            "runs": (self.runs, 10),
+        }

@@ -86,7 +86,7 @@ class Context(Lesson):
             )
             self.titles[name].setText(f"{name}, layer {layer}" if len(layers) > 1 else name)
             self.grids[name].show_figure(
-                HeatMap(numbers, layers[layer], with_diagonal=True),
+                HeatMap(numbers, layers[layer], with_diagonal=True, floor=0.8),
                 f"{self.titles[name].text()}. {toy.NAME}.",
             )
 
@@ -102,19 +102,22 @@ class Costs(Lesson):
         self.share_name.setFixedWidth(300)
         self.leans = FigureView("How the jobs lean")
         numbers = [
-            Column(title, spec, width=84)
+            Column(title, spec, width=100)
             for title, spec in (
                 ("Seconds", ",.1f"),
                 ("Size, MB", ",.2f"),
-                ("Peak MB", ",.0f"),
+                ("App's peak, MB", ",.0f"),
                 ("Analogies", ".0%"),
                 ("Covered", ".0%"),
             )
         ]
         self.models = Table("Models by time, size and score", [Column("Model"), *numbers])
+        self.hint = label(
+            "This workspace has no models yet. Each one that you train or open is listed here.", "soft"
+        )
         self.follow(self.session.models_changed)
         self.share.valueChanged.connect(self._lean)
-        return [row(self.share_name, self.share), column(self.leans, self.models)]
+        return [row(self.share_name, self.share), column(self.leans, self.hint, self.models)]
 
     def _lean(self) -> None:
         tenths = self.share.value()
@@ -148,11 +151,10 @@ class Costs(Lesson):
             )
 
         self._lean()
+        self.hint.setVisible(not entries)
         self.session.jobs.start(
             "model costs",
-            lambda progress: [
-                described(each) for each in (*entries, Entry("The lessons' skip-gram", toy.dense_model()))
-            ],
+            lambda progress: [described(each) for each in entries],
             self.models.show_rows,
         )
 

@@ -179,18 +179,19 @@ class Counting(Lesson):
     def build(self) -> list[QWidget | QLayout]:
         self.window_size, self.x_max = slider("Window", 1, 6, 4), slider("x_max", 1, 30, 10)
         self.values = [label(wrap=False), label(wrap=False)]
-        self.counts, self.learnt, self.curve = (
+        self.match = label(kind="small")
+        self.counts, self.weights, self.curve = (
             FigureView("Co-occurrence table"),
-            FigureView("Counts that the vectors imply"),
+            FigureView("Weight of each cell"),
             FigureView("Weight of a count"),
         )
         self.follow(self.window_size.valueChanged, self.x_max.valueChanged)
         for each in self.values:
             each.setFixedWidth(80)
-        return [
-            row(self.values[0], self.window_size, self.values[1], self.x_max, spacing=14),
-            row(self.counts, self.learnt, self.curve, spacing=14),
-        ]
+        figures = row(self.counts, self.weights, column(self.curve, self.match), spacing=14)
+        for at in range(3):
+            figures.setStretch(at, 1)
+        return [row(self.values[0], self.window_size, self.values[1], self.x_max, spacing=14), figures]
 
     def refresh(self) -> None:
         window, x_max = self.window_size.value(), self.x_max.value()
@@ -200,11 +201,15 @@ class Counting(Lesson):
 
     def _show(self, fit: toy.Fit) -> None:
         self.counts.show_figure(HeatMap(toy.TABLE_WORDS, fit.counts, "Counted", digits=1), toy.NAME)
-        self.learnt.show_figure(HeatMap(toy.TABLE_WORDS, fit.learnt, "Learnt", digits=1), toy.NAME)
+        self.weights.show_figure(HeatMap(toy.TABLE_WORDS, fit.weights, "Weight", digits=1), toy.NAME)
+        missed = np.nanmean(np.abs(fit.learnt / fit.counts - 1))
+        self.match.setText(
+            f"Trained on the table, GloVe's vectors give these counts back to within {missed:.1%} on average."
+        )
         self.curve.show_figure(
             Series(
-                [str(count + 1) for count in range(len(fit.weights))],
-                exact(fit.weights.tolist()),
+                [str(count + 1) for count in range(len(fit.curve))],
+                exact(fit.curve.tolist()),
                 ("Count", "Weight"),
                 "bars",
             )

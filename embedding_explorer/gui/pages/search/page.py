@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QTabWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QTabWidget
 
 from embedding_explorer.analysis.encoding import write_document_vectors
 from embedding_explorer.analysis.search import MODES, Hit, Results, SearchIndex
+from embedding_explorer.analysis.trust.provenance import search_script
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import write_table
 from embedding_explorer.core.progress import Progress
@@ -152,6 +153,7 @@ class SearchPage(Page):
         entries: list[tuple[str, Action]] = [
             ("Save the results…", self.save_results),
             ("Export the document vectors…", self.export_vectors),
+            ("Copy as Python", self.copy_script),
         ]
         show_menu(self, self.menu_button, entries)
 
@@ -165,7 +167,11 @@ class SearchPage(Page):
                 for hit in self.hits
             ]
             header = ["document", "score", "text", "matched", "keyword rank", *metadata.columns]
-            self.run(f"save {path}", lambda progress: write_table(path, header, rows), lambda result: None)
+            self.run(
+                f"save {path}",
+                lambda progress: write_table(path, header, rows),
+                lambda result: self.session.notice.emit(f"Saved {path.name}."),
+            )
 
     def export_vectors(self) -> None:
         if not (index := self._searched) or not index.encoding:
@@ -179,6 +185,21 @@ class SearchPage(Page):
                 lambda progress: write_document_vectors(index.corpus, index.document_vectors(), path),
                 lambda result: self.session.notice.emit(message),
             )
+
+    def copy_script(self) -> None:
+        def done(script: str) -> None:
+            QApplication.clipboard().setText(script)
+            self.session.notice.emit("Copied a script that makes this model and runs this search.")
+
+        choices = self.query.text().strip() or "Put a query here", self.mode.key, self.weighting.key
+        if (entry := self.session.entry) and (corpus := self.session.corpus):
+            self.run(
+                "copy search",
+                lambda progress: search_script(entry.model, entry.corpus, corpus, *choices),
+                done,
+            )
+        else:
+            self.session.notice.emit("A script needs a finished model. Train or open one.")
 
     def export(self) -> None:
         self.tabs.setCurrentWidget(self.map)
