@@ -9,15 +9,19 @@ import sys
 
 from embedding_explorer.core.threads import cores
 
+import commands
 import contextual
 import files
 import maps
 import tasks
 import training
+import trust
 import window
 
 ROWS = {
-    row.__name__: row for module in (training, files, maps, window, contextual, tasks) for row in module.ROWS
+    row.__name__: row
+    for module in (training, files, maps, window, contextual, tasks, trust, commands)
+    for row in module.ROWS
 }
 
 if __name__ == "__main__":

@@ -87,6 +87,29 @@ def reopen(workspace):
     return f"workspace to labelled map {seconds:.1f} s; {app.stalls}"
 
 
+def pages(workspace):
+    app = App()
+    window = app.window
+    app.read_the_welcome_page()
+    window.opener.open([Path(workspace)])
+    app.until(lambda: app.session.model)
+    steps = {
+        "concordance": lambda: (app.session.select("the"), window.show_page("Text")),
+        "why close": window.word_panel.why_button.click,
+        "index and encode": lambda: window.show_page("Search"),
+        "a query": lambda: window.search_page.query.setText("floods on the river"),
+        "bias": lambda: window.show_page("Bias"),
+    }
+    lines = []
+    for name, step in steps.items():
+        began, app.stall = app.idle(), 0
+        step()
+        if name == "a query":
+            app.until(lambda: window.search_page.hits)
+        lines.append(f"{name} {app.idle() - began:.2f} s, {app.stalls}")
+    return "; ".join(lines)
+
+
 def large_map(vectors):
     app = App()
     app.read_the_welcome_page()

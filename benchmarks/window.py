@@ -19,7 +19,7 @@ def wikipedia_in_the_window():
     workspace = str(scratch() / "wiki.eex")
     return (
         f"\n  {scenario(f'train_and_save({str(WIKI)!r}, {workspace!r})')}\n "
-        f" {scenario(f'reopen({workspace!r})')}"
+        f" {scenario(f'reopen({workspace!r})')}\n  {scenario(f'pages({workspace!r})')}"
     )
 
 

@@ -22,7 +22,7 @@ from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 METHODS = {"tsne": "t-SNE", "pca": "PCA", "umap": "UMAP"}
 FIRST_WORDS = 10_000
 REFINED_WORDS = 50_000
-_ANCHORS = 8
+_ANCHORS, _ROUGH_ANCHORS = 8, 2500
 _FEWEST = 6  # below this, neighbour graphs mean nothing and every method is PCA
 
 
@@ -36,8 +36,9 @@ class _Plan:
 
 _FROM_SCRATCH = _Plan(30, 10, ((4, 50), (1, 250)))
 _NEXT_FRAME = _Plan(30, 10, ((1.5, 30),))
-# The large shapes are there already, so refining pulls on the closest words only, and hard.
-_REFINING = _Plan(10, 9.9, ((1, 160),), pace=3)
+# The large shapes are there already, so refining pulls on the closest words only, and hard. Letting them
+# spread at the end keeps more true neighbours together.
+_REFINING = _Plan(10, 9.9, ((1.5, 30), (0.65, 120)), pace=4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,14 +120,17 @@ def lay_out(
         xy = _tsne(first, small_start(xy, random), _FROM_SCRATCH, progress, show)
     if len(xy) < len(units):
         progress.stage("Placing the rarer words")
-        xy = _with_the_rest(units, xy, random, progress)
+        xy = _with_the_rest(units[:REFINED_WORDS] if method == "tsne" else units, xy, random, progress)
         if method == "tsne":
-            show(xy, placed=True)
+            # The rarest words are placed again at the end, so for now a few anchors will do.
+            rough = place(
+                units[len(xy) :], units[:_ROUGH_ANCHORS], xy[:_ROUGH_ANCHORS], random, progress.report
+            )
+            show(np.vstack([xy, rough]), placed=True)
             progress.stage("Refining the map")
             core = units[:REFINED_WORDS]
-            start = xy[: len(core)]
             whole = len(core) == len(units)
-            xy = _tsne(core, start, _REFINING, progress, lambda xy: whole and show(xy, placed=True))
+            xy = _tsne(core, xy, _REFINING, progress, lambda xy: whole and show(xy, placed=True))
             progress.stage("Placing the rarer words")
             xy = _with_the_rest(units, xy, random, progress)
     return show(xy, settled=True)

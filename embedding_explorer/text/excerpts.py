@@ -95,10 +95,12 @@ def excerpts_of(corpus: Corpus, progress: Progress) -> Excerpts:
 
 def _paragraphs(corpus: Corpus) -> pl.Series:
     first, last = corpus.passage_lines.T
-    lines = corpus.source.lines.gather(ranges(first, last - first + 1))
-    if len(lines) == len(first):
-        return lines.str.strip_chars()
-    return joined_lines(lines, np.repeat(np.arange(len(first)), last - first + 1), corpus.options)
+    texts, wrapped = corpus.source.lines.gather(first).str.strip_chars(), np.flatnonzero(last > first)
+    if not len(wrapped):
+        return texts
+    lengths = (last - first + 1)[wrapped]
+    lines = corpus.source.lines.gather(ranges(first[wrapped], lengths))
+    return texts.scatter(wrapped, joined_lines(lines, np.repeat(wrapped, lengths), corpus.options))
 
 
 def _pieces(text: str, size: int) -> Iterator[str]:

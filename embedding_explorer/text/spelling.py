@@ -115,6 +115,9 @@ def _add_spaces(text: str) -> str:
 def spellings_of(query: str, options: TextOptions | None) -> Iterator[str]:
     """What a typed word may be called in a vocabulary, likeliest first."""
     yield query
+    if query.isascii() and query.isalpha() and not (options and options.replacements):
+        yield query.lower()  # the usual case, in which all the other forms are one of these two
+        return
     mended = mend(query).strip()
     for word in (mended, lower(mended)):
         yield word

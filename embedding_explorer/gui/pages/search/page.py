@@ -88,6 +88,10 @@ class SearchPage(Page):
         self.weighting.setVisible(bool(self.session.entry and not self.session.entry.model.network))
         self.indexer.prepare(self.weighting.key)
 
+    def showEvent(self, event: object) -> None:
+        super().showEvent(event)
+        self._describe()
+
     def _describe(self) -> None:
         if self.isVisible():
             status, offer = self.indexer.describe()
