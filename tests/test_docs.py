@@ -7,7 +7,7 @@ import pytest
 
 import embedding_explorer as ee
 from embedding_explorer.cli.main import main
-from tests.helpers import ROOT, run_python
+from tests.helpers import ROOT, run_python, topic_table, topic_tags
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +18,8 @@ def folder(tmp_path_factory):
         (folder / "speeches" / sample.metadata["file"][document]).write_text(
             sample.source.text(document), encoding="utf-8"
         )
+    topic_table(folder / "tickets.csv", swap=True)
+    topic_tags(folder / "names.conll")
     return folder
 
 

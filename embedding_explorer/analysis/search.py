@@ -9,7 +9,7 @@ import numpy as np
 from embedding_explorer.analysis.encoding import Encoding, by_document, encode
 from embedding_explorer.analysis.keywords import KeywordIndex
 from embedding_explorer.contextual.models import encoder_of
-from embedding_explorer.core.arrays import Floats, Ints, largest, unit_rows
+from embedding_explorer.core.arrays import Floats, largest, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import listed, quoted
@@ -52,7 +52,7 @@ class _Meanings:
         sample = self.matrix[:: max(1, len(self.matrix) // 20_000)]
         if self.encoder.has_common_direction and len(sample) >= _PASSAGES_FOR_A_COMMON_DIRECTION:
             strengths, directions = np.linalg.eigh((sample.T @ sample).astype(np.float64))
-            # With few topics, the first direction is one of them, and nothing is left without it.
+            # A first direction that does not stand out is a topic. One that holds everything leaves nothing.
             if np.quantile(np.abs(sample @ directions[:, -1]), 0.99) < 0.999 and strengths[
                 -1
             ] > 2 * strengths[:-1].max(initial=0):
@@ -145,7 +145,7 @@ class SearchIndex:
     ) -> Results:
         """With a hit's `passage` as the query. Only one passage for each document means none from its own."""
         vector = None if mode == "keywords" else self._require_meanings().matrix[passage]
-        words = list(dict.fromkeys(self.excerpts.words.passage_words(passage)))
+        words = list(dict.fromkeys(self.excerpts.words_of(passage)))
         return self._ranked(words, vector, k, mode, one_each, [], passage)
 
     def _require_meanings(self) -> _Meanings:
@@ -227,15 +227,11 @@ class SearchIndex:
             int(rank) if baseline[at] > 0 else None for at, rank in zip(chosen, ranks, strict=True)
         ]
 
-    def _tokens_of(self, passage: int) -> Ints:
-        words = self.excerpts.words
-        return words.tokens[slice(*words.document_starts[passage : passage + 2])]
-
     def _related_words(self, query: list[str], passages: list[int]) -> dict[int, float]:
         """The passages' words that are near one of the query's, with their cosines."""
         vectors: WordVectors = self._require_meanings().model.vectors
         names = self.excerpts.words.words
-        present = {token for passage in passages for token in self._tokens_of(passage).tolist()}
+        present = {token for passage in passages for token in self.excerpts.tokens_of(passage).tolist()}
         rows = {
             token: row
             for token in present
@@ -253,7 +249,7 @@ class SearchIndex:
     def _hit(
         self, passage: int, score: float, rank: int | None, terms: list[int], related: dict[int, float]
     ) -> Hit:
-        names, tokens = self.excerpts.words.words, self._tokens_of(passage)
+        names, tokens = self.excerpts.words.words, self.excerpts.tokens_of(passage)
         matched = dict.fromkeys(tokens[np.isin(self._keywords.term_of_word[tokens], terms)].tolist())
         near = sorted(
             (related.keys() & tokens.tolist()) - matched.keys(), key=lambda token: (-related[token], token)

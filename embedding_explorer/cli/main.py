@@ -15,7 +15,8 @@ def main(given: list[str] | None = None) -> None:
     )  # Typer expands Windows wildcards only in its own reading
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console that lacks a character must not end the run
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would write redirected output in its legacy encoding.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         if arguments == ["--version"]:
             print(__version__)

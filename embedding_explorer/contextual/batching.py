@@ -48,10 +48,17 @@ def each_batch(
         with torch.inference_mode():
             return batch, work(batch)
 
+    if not apart:
+        yield from map(run, batches)
+        return
+    # A worker's setting is also what new threads start with, so it is put back once the workers have it.
     try:
-        yield from in_parallel(run, batches, threads) if apart else map(run, batches)
+        for number, result in enumerate(in_parallel(run, batches, threads)):
+            if number == threads:
+                torch.set_num_threads(threads)
+            yield result
     finally:
-        torch.set_num_threads(threads)  # the workers also changed what new threads start with
+        torch.set_num_threads(threads)
 
 
 def padded_ids(rows: Sequence[Sequence[int]], padding: int) -> tuple[Tensor, Tensor]:

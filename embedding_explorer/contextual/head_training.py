@@ -36,6 +36,9 @@ class Learner:
             # Never in training mode: dropout would draw on PyTorch's shared generator, and runs would
             # not repeat.
             self.head: Head = KINDS[kind](encoder, classes, per_word).to(device()).eval()
+        for module in self.head.modules():
+            if isinstance(module, torch.nn.LSTM):  # it has no dropout, and cuDNN gives no gradients otherwise
+                module.train()
         self.seed, self.classes = seed, classes
         if weights is not None:
             self._load(weights)

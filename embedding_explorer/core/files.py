@@ -61,7 +61,11 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         partial.replace(target)
     except OSError as error:
         kept = " The earlier file is unchanged." if target.exists() else ""
-        raise UserError(f"Cannot save {target.name}: {error.strerror or error}.{kept}") from error
+        # Windows will not replace a file that a spreadsheet or a PDF reader has open.
+        busy = " If another program has it open, close it there." * (
+            isinstance(error, PermissionError) and target.exists()
+        )
+        raise UserError(f"Cannot save {target.name}: {error.strerror or error}.{kept}{busy}") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()

@@ -214,6 +214,7 @@ class Keeper(QObject):
                 ValueError,
                 AttributeError,
                 OverflowError,
+                UserError,
             ):  # the view is not worth refusing the models for
                 view.restore({})
         self.path = path

@@ -28,7 +28,8 @@ from embedding_explorer.gui.opener import Opener
 from embedding_explorer.gui.pages.axes_page import AxesPage
 from embedding_explorer.gui.pages.base import Sections
 from embedding_explorer.gui.pages.bias.association import Association
-from embedding_explorer.gui.pages.bias.direction import Debias, Direction
+from embedding_explorer.gui.pages.bias.debias import Debias
+from embedding_explorer.gui.pages.bias.direction import Direction
 from embedding_explorer.gui.pages.classify.texts import ClassifyTexts
 from embedding_explorer.gui.pages.classify.words import TagWords
 from embedding_explorer.gui.pages.compare.changes import Changes

@@ -56,10 +56,16 @@ class Excerpts:
     def text(self, number: int) -> str:
         return " ".join(self.texts[int(number)].split())
 
+    def tokens_of(self, number: int) -> Ints:
+        return self.words.tokens[slice(*self.words.document_starts[number : number + 2])]
+
+    def words_of(self, number: int) -> list[str]:
+        return [self.words.words[token] for token in self.tokens_of(number)]
+
     def for_models(self, block: slice) -> list[str]:
         """The text, or its tokens where the corpus masks or replaces some of it."""
         if self.corpus.options.hides_text:
-            return [" ".join(self.words.passage_words(number)) for number in range(len(self))[block]]
+            return [" ".join(self.words_of(number)) for number in range(len(self))[block]]
         return self.texts[block].to_list()
 
     def whole_texts(self) -> list[str]:

@@ -15,6 +15,7 @@ from embedding_explorer.workspace import autosave
 from tests.helpers import passages, run_python
 
 VERSION_1 = Path(__file__).with_name("version-1.eex")
+VERSION_2 = VERSION_1.with_name("version-2.eex")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
 
@@ -206,3 +207,22 @@ def test_only_a_dead_apps_autosaves_are_offered(workspace):
     )
     autosave.discard([left])
     assert not left.parent.exists()
+
+
+def test_version_2_opens_with_every_kind_of_result(tmp_path):
+    ee.save_workspace(ee.open_workspace(VERSION_2), tmp_path / "again.eex")
+    for whole in map(ee.open_workspace, (VERSION_2, tmp_path / "again.eex")):
+        entry = whole.entry()
+        assert entry.encodings[0].fits(ee.SearchIndex(entry.corpus).excerpts, "sif")
+        assert [each.predict(["bread and honey"])[0].label for each in entry.classifiers] == ["food"] * 3
+        assert (
+            entry.classifiers[0].report.confusion.sum() == 40
+            and entry.classifiers[0].recipe.label_column == "topic"
+        )
+        assert entry.taggers[0].tag("rome the") == [("rome", "B-places"), ("the", "O")]
+        assert len(entry.ensemble) == 2 and entry.ensemble.neighbours("rome", 1)[0].share == 1
+        assert {each.word for each in whole.comparison.changes(2)} == {"cat", "saw"}
+        assert whole.comparison.sides[0].corpus.document_count == 100 and whole.periods.names == (
+            "1890",
+            "1990",
+        )

@@ -11,7 +11,8 @@ import numpy as np
 from embedding_explorer.analysis.supervised import dense, scores
 from embedding_explorer.analysis.supervised.baselines import USUAL_TAG, usual_tags
 from embedding_explorer.analysis.supervised.labels import MOST_CLASSES
-from embedding_explorer.analysis.supervised.scores import NOTHING, ClassScore, Scores
+from embedding_explorer.analysis.supervised.marking import Marks, Tags
+from embedding_explorer.analysis.supervised.scores import ClassScore, Scores
 from embedding_explorer.analysis.supervised.splitting import CHECK_SHARE, TEST_SHARE, copies_of, held_out
 from embedding_explorer.contextual.head_kinds import TAGGING_HEADS, check_head, learner_for
 from embedding_explorer.contextual.models import encoder_of
@@ -21,11 +22,9 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, listed
 from embedding_explorer.text.locating import Sentence
 from embedding_explorer.text.spelling import split_with_punctuation
-from embedding_explorer.text.tagged import TaggedText, entities_in, marks_entities
+from embedding_explorer.text.tagged import TaggedText, marks_entities
 from embedding_explorer.vectors.encoder import word_states
 from embedding_explorer.vectors.model import Model
-
-Tags = Sequence[Sequence[str]]
 
 _LONGEST_SENTENCE = 128  # words. A longer one is read in parts
 _PROBE_WORDS = 30_000
@@ -188,7 +187,7 @@ def train_tagger(
         progress.stage("Testing the tagger")
         chances = learner.probabilities(learner.read(_parts(test.words), progress), progress)
     own, usual = _named(chances, labels, test.words), usual_tags(training, test)
-    marks = [_Marks(test, each, of_entities) for each in (own, usual)]
+    marks = [Marks(test, each, of_entities) for each in (own, usual)]
     scored, baseline = (marks[0].scores(title), marks[1].scores(USUAL_TAG)), USUAL_TAG.lower()
     if probed:
         notes.append("Each layer's own score is from a quicker fit to fewer words, and may differ a little.")
@@ -283,7 +282,7 @@ def _probe(
         losses.append(dense.loss(dense.probabilities(weights, states[layer, judged]), lesson.targets[judged]))
         if test:
             tags = _named(dense.probabilities(weights, test_states[layer]), lesson.labels, test.words)
-            found.append(_Marks(test, tags, of_entities).scores(f"Layer {layer}"))
+            found.append(Marks(test, tags, of_entities).scores(f"Layer {layer}"))
         progress.report((layer + 1) / len(layers))
     probe = None
     if test:
@@ -292,35 +291,3 @@ def _probe(
         mixed = lesson.fit(learner, np.split(states, lesson.part_starts[1:-1], axis=1), progress)
         probe = Probe(tuple(found), dense.layer_shares(mixed))
     return int(np.argmin(losses)), probe, states if lesson.text.words == whole.text.words else None
-
-
-class _Marks:
-    """Predicted tags against the true ones: word by word, and as the items that F1 counts."""
-
-    def __init__(self, test: TaggedText, predicted: Tags, of_entities: bool) -> None:
-        pairs = [
-            (sentence, *pair)
-            for sentence, sides in enumerate(zip(test.tags, predicted, strict=True))
-            for pair in zip(*sides, strict=True)
-        ]
-        self.right, self.sentences = (
-            np.array([true == found for _, true, found in pairs]),
-            np.array([pair[0] for pair in pairs]),
-        )
-        items: list[tuple[int, str | None, str | None]] = [] if of_entities else list(pairs)
-        for sentence, sides in enumerate(zip(test.tags, predicted, strict=True)) if of_entities else ():
-            true, found = ({entity[:2]: entity.kind for entity in entities_in(side)} for side in sides)
-            items += [(sentence, true.get(place), found.get(place)) for place in true | found]
-        self.of_entities, self.kinds = (
-            of_entities,
-            sorted({kind for item in items for kind in item[1:] if kind}),
-        )
-        numbers: dict[str | None, int] = {None: NOTHING, **{kind: at for at, kind in enumerate(self.kinds)}}
-        table = np.array(
-            [(sentence, numbers[true], numbers[found]) for sentence, true, found in items], np.int64
-        )
-        self.owners, self.true, self.predicted = table.reshape(-1, 3).T
-
-    def scores(self, name: str) -> Scores:
-        f1 = scores.f1(self.true, self.predicted, self.owners, len(self.kinds), pooled=self.of_entities)
-        return Scores(name, scores.accuracy(self.right, self.sentences, copies=False), f1)

@@ -1,4 +1,4 @@
-"""Words along a direction that pairs define, and taking that direction out of the model."""
+"""Words along a direction that pairs define."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,14 +7,9 @@ from PySide6.QtWidgets import QTabWidget
 
 from embedding_explorer.analysis.axes import Pair, known_words
 from embedding_explorer.analysis.captions import describe_model
-from embedding_explorer.analysis.test_sets import available_test_sets
 from embedding_explorer.analysis.trust.debiasing import (
-    Audit,
-    Debiasing,
-    audit_debiasing,
     bias_direction,
     bias_list,
-    debias,
     known_pairs,
 )
 from embedding_explorer.core.errors import UserError
@@ -23,7 +18,6 @@ from embedding_explorer.core.wording import counted, listed
 from embedding_explorer.gui.figures.plots import DotPlot, Values, exact
 from embedding_explorer.gui.pages.base import Page
 from embedding_explorer.gui.session import Session
-from embedding_explorer.gui.trainer import Trainer
 from embedding_explorer.gui.widgets.figure_view import FigureView
 from embedding_explorer.gui.widgets.parts import (
     boxed,
@@ -36,17 +30,9 @@ from embedding_explorer.gui.widgets.parts import (
 )
 from embedding_explorer.gui.widgets.table import Column, Table
 from embedding_explorer.text.word_lists import parse_pairs, parse_words
-from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import WordVectors
-from embedding_explorer.workspace.workspace import Entry
 
-_JOB, _DEBIAS_JOB = "bias direction", "learn debiasing"
-_HOW = (
-    "Debiasing takes the direction out of every word but those that rightly lean, "
-    "and sets pairs such as “king” and “queen” evenly about it. "
-    "The result is a new model. You then see how the words moved, what it cost in quality, "
-    "and how much of the bias can still be recovered."
-)
+_JOB = "bias direction"
 _TITLES = {
     "pairs": "Pairs that define the direction",
     "occupations": "Words to place along it",
@@ -55,7 +41,7 @@ _TITLES = {
 }
 
 
-class _Lists(Page):
+class WithLists(Page):
     """A page with some of the lists down its side."""
 
     def __init__(self, session: Session, names: Sequence[str], title: str, purpose: str) -> None:
@@ -81,7 +67,7 @@ class _Lists(Page):
         }
 
 
-def _plot(
+def leaning_plot(
     vectors: WordVectors, pairs: Sequence[Pair], words: Sequence[str], series: Sequence[Values], *names: str
 ) -> DotPlot:
     order = sorted(range(len(words)), key=lambda at: -(series[0][at] or (0,))[0])
@@ -94,13 +80,13 @@ def _plot(
     )
 
 
-def _leans(vectors: WordVectors, words: Sequence[str], direction: Any) -> Values:
+def leans_of(vectors: WordVectors, words: Sequence[str], direction: Any) -> Values:
     return exact(
         [float(vectors.unit(word) @ direction) if vectors.has_direction(word) else 0 for word in words]
     )
 
 
-class Direction(_Lists):
+class Direction(WithLists):
     def __init__(self, session: Session) -> None:
         super().__init__(
             session,
@@ -141,7 +127,7 @@ class Direction(_Lists):
             values = (
                 ensemble.along(words, lambda run: bias_direction(run, pairs))
                 if ensemble
-                else _leans(vectors, words, direction)
+                else leans_of(vectors, words, direction)
             )
             remark = (
                 "The direction is the first principal component of "
@@ -150,7 +136,7 @@ class Direction(_Lists):
             remark += f"Dots are means, with {ensemble.describe()} " if ensemble else ""
             if rare := [word for word, each in zip(words, values, strict=True) if each is None]:
                 remark += f"Too rare to measure in enough runs: {listed(rare)}. "
-            return _plot(
+            return leaning_plot(
                 vectors, pairs, words, [values]
             ), remark + f"Not in the vocabulary: {listed(missing)}." * bool(missing)
 
@@ -171,99 +157,3 @@ class Direction(_Lists):
         self.chart.show_figure(None)
         self.table.show_rows([])
         self.remark.clear()
-
-
-class Debias(_Lists):
-    def __init__(self, session: Session, trainer: Trainer, direction: Direction) -> None:
-        super().__init__(
-            session,
-            ("equalise", "exempt"),
-            "Take a direction out",
-            "Hard debiasing makes a new model in which neutral words no longer lean.",
-        )
-        self._trainer, self._direction = trainer, direction
-        self._models: tuple[Model, ...] = ()
-        self.make_button = button("Make a debiased model", self.make, "primary")
-        self.verdict, self.table = (
-            label(),
-            Table(
-                "Before and after",
-                [Column("Measure"), Column("Before", ".3f", width=60), Column("After", ".3f", width=60)],
-            ),
-        )
-        self.table.setFixedHeight(112)
-        top = row(label("It uses the pairs and words of the Direction tab.", "soft"), self.make_button)
-        top.setStretch(0, 1)
-        self.lay_out(
-            top, self.problem, row(self.side, column(self.verdict, self.table, self.chart), spacing=14)
-        )
-        self.follow(session.model_changed)
-        self.restore({})
-
-    def refresh(self) -> None:
-        self.lacks(model=True)
-        if self.session.model not in self._models:
-            self._models = ()
-            self.verdict.setText(_HOW)
-            self.table.show_rows([])
-            self.chart.show_figure(None)
-        self.table.setVisible(bool(self._models))
-
-    def make(self) -> None:
-        if not (entry := self.session.entry):
-            return
-        typed = {name: box.toPlainText() for name, box in (self.boxes | self._direction.boxes).items()}
-        before, own_tests = entry.model.vectors, dict(self.session.test_sets)
-
-        def work(progress: Progress) -> tuple[Model, Audit, DotPlot | None]:
-            progress.stage("Debiasing")
-            lists = Debiasing(
-                parse_pairs(typed["pairs"]), parse_pairs(typed["equalise"]), parse_words(typed["exempt"])
-            )
-            model, words = (
-                debias(entry.model, lists),
-                known_words(before, parse_words(typed["occupations"]))[0],
-            )
-            model.vectors.prepare()
-            series = [
-                _leans(each, words, bias_direction(before, lists.pairs)) for each in (before, model.vectors)
-            ]
-            audit = audit_debiasing(before, model.vectors, lists, available_test_sets(own_tests), progress)
-            return (
-                model,
-                audit,
-                _plot(before, lists.pairs, words, series, "Before", "After") if words else None,
-            )
-
-        def done(result: tuple[Model, Audit, DotPlot | None]) -> None:
-            model, audit, plot = result
-            self._models = entry.model, model
-            self._trainer.keep(
-                Entry(f"{entry.name}, debiased", model, entry.corpus), show=self.session.model is entry.model
-            )
-            self.verdict.setText(audit.describe())
-            recovered = (
-                [
-                    (
-                        "A classifier recovers the side (chance is 0.5)",
-                        *(each.value for each in audit.recovered),
-                    )
-                ]
-                if audit.recovered
-                else []
-            )
-            quality = [(old.name, old.score, new.score) for old, new in audit.quality]
-            self.table.show_rows(
-                [
-                    ("Mean lean of neutral words", *audit.lean),
-                    *recovered,
-                    ("Share of neighbours kept", 1.0, audit.neighbours_kept),
-                    *quality,
-                ]
-            )
-            self.chart.show_figure(
-                plot, f"Before and after hard debiasing. {audit.describe()} {describe_model(entry.model)}"
-            )
-            self.outdate()
-
-        self.run(_DEBIAS_JOB, work, done)

@@ -83,6 +83,7 @@ class Indexer(QObject):
                 fail,
                 on_snapshot=partial(session.keep_encoding, entry.model),
                 shown=True,
+                owner=entry.model,
             )
         self._offer(plain)
 
