@@ -123,9 +123,8 @@ def lay_out(
         xy = _with_the_rest(units[:REFINED_WORDS] if method == "tsne" else units, xy, random, progress)
         if method == "tsne":
             # The rarest words are placed again at the end, so for now a few anchors will do.
-            rough = place(
-                units[len(xy) :], units[:_ROUGH_ANCHORS], xy[:_ROUGH_ANCHORS], random, progress.report
-            )
+            anchors = slice(min(len(xy), _ROUGH_ANCHORS))
+            rough = place(units[len(xy) :], units[anchors], xy[anchors], random, progress.report)
             show(np.vstack([xy, rough]), placed=True)
             progress.stage("Refining the map")
             core = units[:REFINED_WORDS]
