@@ -46,10 +46,8 @@ def encoding():
 
     texts = pl.read_csv(DATA / "tasks/banking77/train.csv")["text"].to_list()
     encoder, peer = ee.encoder_of(ee.open_pretrained(MINILM)), SentenceTransformer(MINILM, device="cpu")
-    (ours, mine), (theirs, other) = (
-        timed(lambda: encoder.encode_texts(texts, ee.Progress())),
-        timed(lambda: peer.encode(texts)),
-    )
+    ours, mine = timed(lambda: encoder.encode_texts(texts, ee.Progress()))
+    theirs, other = timed(lambda: peer.encode(texts))
     least = np.einsum("ij,ij->i", mine, other).min()
     return (
         f"{len(texts) / ours:,.0f} texts a second against {len(texts) / theirs:,.0f}: "

@@ -54,10 +54,8 @@ def our_run(corpus, settings, repeats=3):
 
 
 def beside_gensim(corpus, settings, kind="Word2Vec", **options):
-    (theirs, their_vectors), (ours, our_vectors) = (
-        gensim_run(corpus, kind, **options),
-        our_run(corpus, settings),
-    )
+    theirs, their_vectors = gensim_run(corpus, kind, **options)
+    ours, our_vectors = our_run(corpus, settings)
     return (
         f"{versus(ours, theirs, 'gensim')}; quality {quality(our_vectors)} against {quality(their_vectors)}"
     )

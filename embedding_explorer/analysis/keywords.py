@@ -58,10 +58,8 @@ class KeywordIndex:
                 continue
             times = np.zeros_like(total)
             for form in np.flatnonzero(self.term_of_word == term).tolist():
-                cells, worth = (
-                    slice(*counts.indptr[form : form + 2]),
-                    1 if self.corpus.words[form] == word else _OTHER_FORM,
-                )
+                cells = slice(*counts.indptr[form : form + 2])
+                worth = 1 if self.corpus.words[form] == word else _OTHER_FORM
                 times[counts.indices[cells]] += worth * counts.data[cells]
             found = np.count_nonzero(times)
             total += (

@@ -213,10 +213,8 @@ class SearchIndex:
     ) -> tuple[list[int], list[int | None]]:
         """The best passages, and the rank that the baseline gives each, or its document."""
         if one_each and len(starts := self._first_passages) < len(scores):
-            chosen, baseline = (
-                largest(np.maximum.reduceat(scores, starts), k),
-                np.maximum.reduceat(baseline, starts),
-            )
+            chosen = largest(np.maximum.reduceat(scores, starts), k)
+            baseline = np.maximum.reduceat(baseline, starts)
             edges = np.append(starts, len(scores))
             passages = [int(edges[at] + scores[edges[at] : edges[at + 1]].argmax()) for at in chosen]
         else:

@@ -47,10 +47,8 @@ def document_groups(corpus: Corpus, grouping: Grouping) -> tuple[list[str], Ints
 def typical_groups(corpus: Corpus, grouping: Grouping, size: int) -> tuple[list[str], Ints]:
     """The groups' names, and for each of the first `size` words the group that overuses it most, or −1."""
     names, of_document = document_groups(corpus, grouping)
-    of_passage, lengths = (
-        of_document[corpus.passage_documents] % (len(names) + 1),
-        np.diff(corpus.passage_starts),
-    )
+    of_passage = of_document[corpus.passage_documents] % (len(names) + 1)
+    lengths = np.diff(corpus.passage_starts)
     table = np.zeros((len(names) + 1) * (size + 1), np.int64)
     for block in weighted_blocks(lengths, 1 << 22):
         words = np.minimum(

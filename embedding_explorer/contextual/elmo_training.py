@@ -77,10 +77,8 @@ class ElmoTask(Task):
             tensor(self.spelt[distinct]), tensor(places.reshape(ids.shape)), tensor(lengths)
         )
         # Each pair of neighbours is predicted once each way.
-        pairs, classes = (
-            tensor(np.arange(ids.shape[1] - 1) < lengths[:, None] - 1).bool(),
-            tensor(self.classes[ids]),
-        )
+        pairs = tensor(np.arange(ids.shape[1] - 1) < lengths[:, None] - 1).bool()
+        classes = tensor(self.classes[ids])
         sides = {
             "Next word": (states.forward[-1][:, :-1], classes[:, 1:]),
             "Previous word": (states.backward[-1][:, 1:], classes[:, :-1]),

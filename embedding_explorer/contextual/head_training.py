@@ -90,10 +90,8 @@ class Learner:
             if head.stops_early and checking.sum() >= _FEWEST_TO_JUDGE
             else np.empty(0, int)
         )
-        rows, lengths = (
-            np.setdiff1d(np.arange(len(inputs)), held),
-            np.array([head.length(each) for each in inputs]),
-        )
+        rows = np.setdiff1d(np.arange(len(inputs)), held)
+        lengths = np.array([head.length(each) for each in inputs])
         an_epoch = math.ceil(len(rows) / _BATCH)
         epochs = min(_MOST_EPOCHS, max(head.epochs, math.ceil(_FEWEST_STEPS / an_epoch)))
         steps = epochs * an_epoch

@@ -206,10 +206,8 @@ class TransformerEncoder:
     def encode_texts(self, texts: Sequence[str], progress: Progress) -> Floats:
         sums = np.zeros((len(texts), self.dim), np.float32)
         for block in blocks(len(texts), 20_000):
-            ids, part = (
-                self.cut(texts[block])["input_ids"],
-                progress.within(block.start / len(texts), block.stop / len(texts)),
-            )
+            ids = self.cut(texts[block])["input_ids"]
+            part = progress.within(block.start / len(texts), block.stop / len(texts))
             totals = np.array([len(each) for each in ids])
             for windows, present, result in self._read(self._quick_base, ids, part, all_layers=False):
                 pooled = self._pooled(result.last_hidden_state.float(), present[:, :, None]).cpu().numpy()

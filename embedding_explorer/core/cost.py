@@ -26,10 +26,8 @@ def measured() -> Iterator[Cost]:
     cost, process, began, ended = Cost(), psutil.Process(), time.process_time(), threading.Event()
 
     def look() -> None:
-        cost.cpu_seconds, cost.peak_memory = (
-            time.process_time() - began,
-            max(cost.peak_memory, process.memory_info().rss),
-        )
+        cost.cpu_seconds = time.process_time() - began
+        cost.peak_memory = max(cost.peak_memory, process.memory_info().rss)
 
     def watch() -> None:
         while not ended.wait(0.05):

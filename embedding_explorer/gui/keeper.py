@@ -169,10 +169,8 @@ class Keeper(QObject):
             QTimer.singleShot(50, self, lambda: self.when_safe(action))
         elif self._session.unsaved:
             lost = " What is still training will be lost." * training
-            answer, edits = (
-                asking.choose(self._window, f"Save this workspace first?{lost}", ["Save", "Don't save"]),
-                self._session.edits,
-            )
+            answer = asking.choose(self._window, f"Save this workspace first?{lost}", ["Save", "Don't save"])
+            edits = self._session.edits
             if answer == "Save":  # more may be made while it is written
                 self.save(lambda: action() if self._session.edits == edits else self.when_safe(action))
             elif answer:

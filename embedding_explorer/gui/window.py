@@ -103,14 +103,10 @@ class MainWindow(QMainWindow):
         session = self.session
         self.welcome = WelcomePage(self.opener, lambda: self.show_page("Learn"))
         self.corpus_panel = CorpusPanel(session, self.opener)
-        self.train_panel, self.models_panel = (
-            TrainPanel(session, self.trainer),
-            ModelsPanel(session, self.trainer),
-        )
-        self.word_panel, self.analogy_panel = (
-            WordPanel(session),
-            AnalogyPanel(session, self.opener.open_starter),
-        )
+        self.train_panel = TrainPanel(session, self.trainer)
+        self.models_panel = ModelsPanel(session, self.trainer)
+        self.word_panel = WordPanel(session)
+        self.analogy_panel = AnalogyPanel(session, self.opener.open_starter)
         self.axes_page, self.quality_page = AxesPage(session), QualityPage(session)
         self.map_page = MapPage(session, self.axes_page.axis_maker, self.train_panel.train)
         self.senses_page = SensesPage(

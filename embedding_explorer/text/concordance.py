@@ -76,10 +76,8 @@ class Concordance:
     def around(self, steps: Ints) -> Ints:
         """(use, step): the token that many places from each use, or −1 beyond its passage."""
         starts, tokens = self.corpus.passage_starts, self.corpus.tokens
-        passages, places = (
-            np.searchsorted(starts, self.positions, side="right")[:, None],
-            self.positions[:, None] + steps,
-        )
+        passages = np.searchsorted(starts, self.positions, side="right")[:, None]
+        places = self.positions[:, None] + steps
         inside = (places >= starts[passages - 1]) & (places < starts[passages])
         return np.where(inside, tokens.take(places, mode="clip"), -1)
 
@@ -113,10 +111,8 @@ class Concordance:
         """Says so if most uses are in one document that is a far smaller part of the text."""
         uses = self.at(self.everywhere).per_document()
         document, total = int(uses.argmax()), len(self.everywhere)
-        share, size = (
-            uses[document] / max(1, total),
-            np.diff(self.corpus.document_starts)[document] / len(self.corpus.tokens),
-        )
+        share = uses[document] / max(1, total)
+        size = np.diff(self.corpus.document_starts)[document] / len(self.corpus.tokens)
         if total < _FEWEST_TO_FLAG or share <= 0.5 or share - size < 0.5 * (1 - size) or size > 0.9:
             return ""
         return f"{share:.0%} of its uses are in one document, {quoted(self.corpus.document_name(document))}."

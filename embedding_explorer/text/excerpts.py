@@ -88,10 +88,8 @@ def excerpts_of(corpus: Corpus, progress: Progress) -> Excerpts:
             cut += pieces
             progress.check()
         rows = np.repeat(np.arange(len(texts)), counts)
-        texts, documents = (
-            texts.gather(rows).scatter(np.flatnonzero(np.isin(rows, long)), cut),
-            documents[rows],
-        )
+        texts = texts.gather(rows).scatter(np.flatnonzero(np.isin(rows, long)), cut)
+        documents = documents[rows]
     begins = _beginnings(texts.str.len_bytes().to_numpy(), documents)
     if not begins.all():
         frame = pl.DataFrame({"text": texts, "excerpt": np.cumsum(begins)})

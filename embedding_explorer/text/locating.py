@@ -112,10 +112,8 @@ def place_uses(
             text, spans = found[passage]
             result.append(Occurrence(document, text, *spans[earlier[at]]))
         else:
-            first, last = (
-                max(starts[at], chosen[at] - _QUOTED_TOKENS),
-                min(ends[at], chosen[at] + len(words) + _QUOTED_TOKENS),
-            )
+            first = max(starts[at], chosen[at] - _QUOTED_TOKENS)
+            last = min(ends[at], chosen[at] + len(words) + _QUOTED_TOKENS)
             text, places = Sentence.of_words([corpus.words[token] for token in corpus.tokens[first:last]])
             result.append(
                 Occurrence(

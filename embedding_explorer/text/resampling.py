@@ -30,10 +30,8 @@ class Pool(NamedTuple):
         documents = corpus.passage_documents[spans[:, 2]]
         runs = (spans[:, 0] - corpus.document_starts[documents]) // longest_unit
         begins = (np.diff(documents, prepend=-1) != 0) | (np.diff(runs, prepend=-1) != 0)
-        starts, units = (
-            np.append(spans[:, 0], len(corpus.tokens)),
-            np.append(np.flatnonzero(begins), len(spans)),
-        )
+        starts = np.append(spans[:, 0], len(corpus.tokens))
+        units = np.append(np.flatnonzero(begins), len(spans))
         return cls(corpus.words, corpus.tokens, starts, units, corpus.options.spelling_only())
 
     @property

@@ -47,10 +47,8 @@ def counted(corpus: Corpus, size: int, window: int, threads: int, progress: Prog
 
     def count(rows: slice) -> Any:
         cells = np.empty(np.minimum(size, 2 * window * counts[rows]).sum(), _CELL)
-        edges, work = (
-            first_position[rows.start : rows.stop + 1],
-            (np.zeros(size), np.empty(size + 1, np.int32)),
-        )
+        edges = first_position[rows.start : rows.stop + 1]
+        work = (np.zeros(size), np.empty(size + 1, np.int32))
         return cells[
             : _count_rows(stream, positions, edges, window, *work, cells, lengths[rows], totals[rows])
         ]

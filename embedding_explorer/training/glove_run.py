@@ -67,11 +67,9 @@ def train_glove(corpus: Corpus, settings: Any, progress: Progress, start: Model 
     with counted(corpus, size, settings.window, settings.threads, progress) as table:
 
         def learn(chunk: Chunk) -> tuple[float, float]:
-            rate, log_x_max, scratch = (
-                settings.learning_rate,
-                math.log(settings.x_max),
-                np.zeros(LANES, np.float32),
-            )
+            rate = settings.learning_rate
+            log_x_max = math.log(settings.x_max)
+            scratch = np.zeros(LANES, np.float32)
             loss = fit_cells(words, contexts, table.cells, chunk.spans, rate, log_x_max, dim, scratch)
             return loss, float((chunk.spans[:, 1] - chunk.spans[:, 0]).sum())
 

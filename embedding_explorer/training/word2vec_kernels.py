@@ -191,14 +191,12 @@ def learn(
                 steps, rows, scores = steps + 1, rows + step.outputs, scores + step.hiddens * step.outputs
         if negatives_apart and steps:
             step = scratch.steps[steps]
-            step.slot, step.hiddens, step.context, step.row, step.outputs, step.score = (
-                0,
-                steps,
-                0,
-                rows,
-                0,
-                scores,
-            )
+            step.slot = 0
+            step.hiddens = steps
+            step.context = 0
+            step.row = rows
+            step.outputs = 0
+            step.score = scores
             _add_negatives(net, batch, first, scratch, step, steps)
             _score(net, scratch, step)
             steps, scores = steps + 1, scores + step.hiddens * step.outputs
@@ -325,10 +323,8 @@ def _add_negatives(
     """A draw that is one of the true targets, which are the first output rows, is skipped."""
     keep_loops_short()
     for draw in range(net.negative):
-        other, at = (
-            batch.noise[(centre >> net.noise_shift) * net.negative + draw],
-            step.row + step.outputs + draw,
-        )
+        other = batch.noise[(centre >> net.noise_shift) * net.negative + draw]
+        at = step.row + step.outputs + draw
         scratch.rows[at], scratch.signs[at] = other, -1
         for target in range(targets):
             if scratch.rows[target] == other:

@@ -84,10 +84,8 @@ class Word2VecRun:
             busy = 0
         inputs, outputs = zero_rows(rows, dim), zero_rows(size + busy * settings.threads, dim)
         if start:
-            inputs.data[:size, :dim], outputs.data[:size, :dim] = (
-                start.weights["input"],
-                start.weights["output"],
-            )
+            inputs.data[:size, :dim] = start.weights["input"]
+            outputs.data[:size, :dim] = start.weights["output"]
             if start.vectors.subwords:
                 inputs.data[size:, :dim] = start.vectors.subwords.matrix
         else:
@@ -137,10 +135,8 @@ class Word2VecRun:
             random=self.random,
             progress=progress,
         )
-        inputs, outputs = (
-            self.net.inputs.data[:, : settings.dim],
-            self.net.outputs.data[: self.size, : settings.dim],
-        )
+        inputs = self.net.inputs.data[:, : settings.dim]
+        outputs = self.net.outputs.data[: self.size, : settings.dim]
         subwords = None
         if settings.subwords:
             centre = self.uncentred(1)[0] - matrix[0]
@@ -157,10 +153,8 @@ class Word2VecRun:
             self.per_thread, "room", 0
         ):  # kept between chunks, as fresh memory is slow to touch
             sizes = (2 * room, 2 * room, 2 * room, 2 * (room + 1) * net.negative)
-            self.per_thread.room, self.per_thread.batch = (
-                2 * room,
-                kernels.Batch(*(np.empty(size, np.int32) for size in sizes)),
-            )
+            self.per_thread.room = 2 * room
+            self.per_thread.batch = kernels.Batch(*(np.empty(size, np.int32) for size in sizes))
         batch = self.per_thread.batch
         count = kernels.gather(
             corpus.tokens, corpus.passage_starts, spans, self.keeping, net.window, chunk.seed, batch

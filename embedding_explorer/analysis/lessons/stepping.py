@@ -72,10 +72,8 @@ def history(architecture: str) -> History:
             ):
                 # The kernel predicts a batch's word from those before it.
                 rows = np.array([corpus.index[sentence[at]] for at in (*given, target)], np.int32)
-                reach, hidden = (
-                    np.array([0] * len(given) + [len(given)], np.int32),
-                    inputs[rows[:-1]].mean(axis=0),
-                )
+                reach = np.array([0] * len(given) + [len(given)], np.int32)
+                hidden = inputs[rows[:-1]].mean(axis=0)
                 before, odds = (inputs.copy(), outputs.copy()), np.exp(outputs @ hidden)
                 kernels.learn(
                     net, kernels.Batch(rows, reach, 0 * reach, rows[:0]), len(rows), scratch, _RATE, 1

@@ -228,11 +228,9 @@ def train_classifier(
     excerpts = [excerpts_of(each, progress) for each in corpora]
     texts = [text for each in excerpts for text in each.whole_texts()]
     examples = divide(corpus, test, texts, label_column, seed)
-    training, testing, notes = (
-        np.flatnonzero(examples.training),
-        np.flatnonzero(examples.testing),
-        [*examples.notes],
-    )
+    training = np.flatnonzero(examples.training)
+    testing = np.flatnonzero(examples.testing)
+    notes = [*examples.notes]
     targets = examples.classes[training]
     checking = held_out(targets, examples.groups[training], CHECK_SHARE, seed)
     if HEADS[head].pooled:

@@ -124,16 +124,12 @@ def _minimise(
 
     def cost(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(start.shape) * steps
-        total, slope, quick = (
-            float((penalties * weights**2).sum() / 2),
-            penalties * weights,
-            weights.astype(np.float32),
-        )
+        total = float((penalties * weights**2).sum() / 2)
+        slope = penalties * weights
+        quick = weights.astype(np.float32)
         for block in blocks(len(inputs), 4096):
-            errors, right = (
-                inputs[block] @ quick[:-1] + quick[-1],
-                (np.arange(block.stop - block.start), targets[block]),
-            )
+            errors = inputs[block] @ quick[:-1] + quick[-1]
+            right = (np.arange(block.stop - block.start), targets[block])
             errors[right] -= MARGIN
             softmax(errors)
             total += loss(errors, targets[block])

@@ -84,10 +84,8 @@ def divide(corpus: Corpus, test: Corpus | None, texts: list[str], column: str, s
     """`texts` has one for each document of both corpora. Copies are texts with the same words in order."""
     corpora = [corpus, *filter(None, [test])]
     spelt = [label for each in corpora for label in _labels_in(each, column)]
-    own, kept = (
-        np.arange(len(spelt)) < len(corpus.source),
-        np.concatenate([each.kept_documents for each in corpora]),
-    )
+    own = np.arange(len(spelt)) < len(corpus.source)
+    kept = np.concatenate([each.kept_documents for each in corpora])
     words = split_words(pl.Series(texts, dtype=pl.String), TextOptions()).list.join(" ")
     copies = copies_of(key or text for key, text in zip(words, texts, strict=True))
     names, notes = _spellings(spelt)

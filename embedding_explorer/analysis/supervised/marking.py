@@ -20,18 +20,14 @@ class Marks:
             for sentence, sides in enumerate(zip(test.tags, predicted, strict=True))
             for pair in zip(*sides, strict=True)
         ]
-        self.right, self.sentences = (
-            np.array([true == found for _, true, found in pairs]),
-            np.array([pair[0] for pair in pairs]),
-        )
+        self.right = np.array([true == found for _, true, found in pairs])
+        self.sentences = np.array([pair[0] for pair in pairs])
         items: list[tuple[int, str | None, str | None]] = [] if of_entities else list(pairs)
         for sentence, sides in enumerate(zip(test.tags, predicted, strict=True)) if of_entities else ():
             true, found = ({entity[:2]: entity.kind for entity in entities_in(side)} for side in sides)
             items += [(sentence, true.get(place), found.get(place)) for place in true | found]
-        self.of_entities, self.kinds = (
-            of_entities,
-            sorted({kind for item in items for kind in item[1:] if kind}),
-        )
+        self.of_entities = of_entities
+        self.kinds = sorted({kind for item in items for kind in item[1:] if kind})
         numbers: dict[str | None, int] = {None: NOTHING, **{kind: at for at, kind in enumerate(self.kinds)}}
         table = np.array(
             [(sentence, numbers[true], numbers[found]) for sentence, true, found in items], np.int64

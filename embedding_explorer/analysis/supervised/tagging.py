@@ -262,10 +262,8 @@ def _probe(
     """The layer that does best on held-back training words; the probe; and the states, if they cover
     `whole`.
     """
-    lesson, layers = (
-        _Lesson.of(_spread_of(whole.text), whole.labels, seed),
-        range(encoder_of(model).layer_count),
-    )
+    lesson = _Lesson.of(_spread_of(whole.text), whole.labels, seed)
+    layers = range(encoder_of(model).layer_count)
     progress.stage("Reading the sentences at every layer")
     test = test and _spread_of(test)
     both = _states(model, lesson.text.words + (test.words if test else ()), layers, progress)

@@ -42,10 +42,8 @@ def measure(first: Run, second: Run, progress: Progress) -> Measures:
     from embedding_explorer.analysis.nearest import nearest, shared_share  # loads Numba
 
     known = np.flatnonzero(first.matrix.any(axis=1) & second.matrix.any(axis=1))
-    result, k = (
-        Measures(*np.full((3, len(first.counts)), np.nan)),
-        int(np.clip(len(known) // 8, 1, _NEIGHBOURS)),
-    )
+    result = Measures(*np.full((3, len(first.counts)), np.nan))
+    k = int(np.clip(len(known) // 8, 1, _NEIGHBOURS))
     if len(known) < 2:
         return result
     sides = aligned(first.matrix[known], second.matrix[known])

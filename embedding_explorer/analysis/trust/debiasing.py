@@ -95,11 +95,9 @@ def debias(model: Model, lists: Debiasing | None = None) -> Model:
     vectors, lists = model.vectors, lists or gender_debiasing()
     if isinstance(vectors, OneHotVectors):
         raise UserError("One-hot vectors hold no associations to remove. Choose another model.")
-    direction, matrix, neutral = (
-        bias_direction(vectors, lists.pairs),
-        unit_rows(vectors.matrix),
-        _neutral(vectors, lists),
-    )
+    direction = bias_direction(vectors, lists.pairs)
+    matrix = unit_rows(vectors.matrix)
+    neutral = _neutral(vectors, lists)
     for block in blocks(len(matrix), 20_000):
         matrix[block] = unit_rows(
             matrix[block] - np.outer(matrix[block] @ direction * neutral[block], direction)

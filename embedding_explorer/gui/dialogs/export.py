@@ -67,11 +67,9 @@ class Preview(QWidget):
         return self.sheet.width() / self.page.area.width()
 
     def refresh(self) -> None:
-        figure, page, width = (
-            unshared(self.figure),
-            self.page,
-            round(self.sheet.width() * self.devicePixelRatioF()),
-        )
+        figure = unshared(self.figure)
+        page = self.page
+        width = round(self.sheet.width() * self.devicePixelRatioF())
 
         def show(image: Any) -> None:
             self.image, self.labels = image, getattr(figure, "labels", [])

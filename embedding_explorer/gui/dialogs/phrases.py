@@ -38,10 +38,8 @@ class PhrasesDialog(Dialog):
         self.threshold.setToolTip(
             tooltip("NPMI: 0 if two words meet only by chance, and 1 if they never part.")
         )
-        self.search, self.added = (
-            line_edit("Search phrases", "Search"),
-            line_edit("Add a phrase", "Add your own, such as: bank of england"),
-        )
+        self.search = line_edit("Search phrases", "Search")
+        self.added = line_edit("Add a phrase", "Add your own, such as: bank of england")
         self.list = QListWidget()
         self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Phrases")

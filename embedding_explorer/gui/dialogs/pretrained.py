@@ -22,10 +22,8 @@ class PretrainedDialog(Dialog):
             return
         self.table = Table("Suggested encoders", [Column("Name", word=True), Column("What it is")])
         self.table.show_rows(list(hub.SUGGESTED.items()))
-        self.name, self.size_label = (
-            line_edit("Name or folder", "A Hugging Face name, or a folder"),
-            label(kind="soft"),
-        )
+        self.name = line_edit("Name or folder", "A Hugging Face name, or a folder")
+        self.size_label = label(kind="soft")
         self.open_button = button("", self._go_on, "primary")
         choose = button(
             "Choose a folder…",

@@ -84,10 +84,8 @@ class LossCurve:
     def paint(self, painter: QPainter, area: QRectF, style: Style) -> None:
         if len(self.points) < 2:
             return
-        curves, legend = (
-            list(self.parts.values()) or [self.points],
-            Colouring.legend(categories=tuple(self.parts)),
-        )
+        curves = list(self.parts.values()) or [self.points]
+        legend = Colouring.legend(categories=tuple(self.parts))
         losses = [loss for curve in curves for _, loss in curve]
         margin, below = 0.08 * (max(losses) - min(losses)) or 0.1, legend_height(legend, style, area.width())
         view = View(0, max(self.epochs, self.points[-1][0]), min(losses) - margin, max(losses) + margin)

@@ -160,10 +160,8 @@ class VectorStrips:
     def paint(self, painter: QPainter, area: QRectF, style: Style) -> None:
         # Far more dimensions than pixels, as in one-hot vectors: each stripe shows its largest value.
         edges = np.unique(np.linspace(0, self.matrix.shape[1], 301).astype(int))[:-1]
-        high, low = (
-            np.maximum.reduceat(self.matrix, edges, axis=1),
-            np.minimum.reduceat(self.matrix, edges, axis=1),
-        )
+        high = np.maximum.reduceat(self.matrix, edges, axis=1)
+        low = np.minimum.reduceat(self.matrix, edges, axis=1)
         values = np.where(high >= -low, high, low)
         values = values / max(float(np.abs(values).max()), 1e-30)
         step, width = (area.height() - 22) / len(self.words), area.width() / len(edges)

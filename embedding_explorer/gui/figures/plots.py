@@ -181,10 +181,8 @@ class Confusion:
             100,
         )
         for row, name in enumerate(map(visible, self.labels)):
-            beside, above = (
-                QPointF(cell.left() - 5, cell.center().y() + row * cell.height()),
-                QPointF(cell.center().x() + row * cell.width(), cell.top() - 5),
-            )
+            beside = QPointF(cell.left() - 5, cell.center().y() + row * cell.height())
+            above = QPointF(cell.center().x() + row * cell.width(), cell.top() - 5)
             draw_text(painter, beside, name, style.ink, RIGHT, font(11), beside.x() - area.left() - 17)
             draw_turned_text(painter, above, -90, name, style.ink, 0, above.y() - area.top() - 17, font(11))
             for column, count in enumerate(self.counts[row].tolist()):

@@ -127,10 +127,8 @@ class Scatter:
         scene, count = self.scene, len(self._points)
         table = shade_table(style, scene.colouring.ends is not None)
         room = math.sqrt(plot.width() * plot.height() / max(1, count))  # pixels between points
-        radius, opacity = (
-            float(np.clip(0.42 * room**0.7, 0.5, 4)),
-            float(np.clip(0.25 + room / 12, 0.35, 0.92)),
-        )
+        radius = float(np.clip(0.42 * room**0.7, 0.5, 4))
+        opacity = float(np.clip(0.25 + room / 12, 0.35, 0.92))
         as_shapes = style.for_export and count <= _MOST_SHAPES
         ratio = 3.0 if style.for_export else painter.device().devicePixelRatioF()
         shades = scene.colouring.shades.take(self._points)

@@ -94,10 +94,8 @@ class NetworkStep:
             if at in step.given or at == step.target:
                 painter.fillRect(box, faded(style.hues[2 if at == step.target else 3], 0.35))
             draw_text(painter, box.center(), word, style.ink, CENTRE, font(15, bold=at == step.centre))
-        given, target = (
-            " and ".join(f"“{step.sentence[at]}”" for at in step.given),
-            step.sentence[step.target],
-        )
+        given = " and ".join(f"“{step.sentence[at]}”" for at in step.given)
+        target = step.sentence[step.target]
         told = (
             f"Given {given}, guess “{target}”. "
             f"The network gives it {step.chances[self.history.words.index(target)]:.0%}."
@@ -112,10 +110,8 @@ class NetworkStep:
 
     def _network(self, painter: QPainter, area: QRectF, step: Step, style: Style) -> None:
         words, unit = self.history.words, area.width() / 100
-        given, target = (
-            [words.index(step.sentence[at]) for at in step.given],
-            words.index(step.sentence[step.target]),
-        )
+        given = [words.index(step.sentence[at]) for at in step.given]
+        target = words.index(step.sentence[step.target])
         height, middle = area.height() / len(words), area.center().y()
 
         def box(left: float, width: float, title: str) -> QRectF:
@@ -128,11 +124,9 @@ class NetworkStep:
             )
             return QRectF(area.left() + left * unit, area.top(), width * unit, area.height())
 
-        one_hot, inputs, hidden = (
-            box(11, 3.5, "In"),
-            box(17, 15, "Input weights"),
-            box(38, 15, "Hidden layer"),
-        )
+        one_hot = box(11, 3.5, "In")
+        inputs = box(17, 15, "Input weights")
+        hidden = box(38, 15, "Hidden layer")
         outputs, chances = box(59, 15, "Output weights"), box(76, 22, "Probability")
         _cells(painter, one_hot, 3.0 * np.isin(np.arange(len(words)), given)[:, None], style)
         _cells(painter, inputs, step.inputs, style, given, 3)
@@ -172,10 +166,8 @@ class NetworkStep:
     def _points(self, painter: QPainter, area: QRectF, step: Step, style: Style) -> None:
         before, after = step.inputs @ self.history.plane, step.moved @ self.history.plane
         reach = 1.25 * float(np.abs(after).max())
-        view, taken = (
-            View(-reach, reach, -reach, reach).widened_to(area),
-            Occupancy(area.width(), area.height()),
-        )
+        view = View(-reach, reach, -reach, reach).widened_to(area)
+        taken = Occupancy(area.width(), area.height())
         draw_text(
             painter,
             QPointF(area.center().x(), area.top() - 13),
@@ -260,10 +252,8 @@ class Scored:
             node: QPointF(float(np.mean(xs)), top + depth * level) for (node, depth), xs in under.items()
         }
         for word in sorted(range(len(paths)), key=lambda word: word == self.target):
-            colour, points = (
-                style.hues[2] if word == self.target else style.muted,
-                [*(nodes[step // 2] for step in paths[word]), places[word]],
-            )
+            colour = style.hues[2] if word == self.target else style.muted
+            points = [*(nodes[step // 2] for step in paths[word]), places[word]]
             for start, end in itertools.pairwise(points):
                 painter.setPen(pen(colour, 2.2 if word == self.target else 1))
                 painter.drawLine(start, end)

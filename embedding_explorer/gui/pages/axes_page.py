@@ -83,11 +83,9 @@ class AxesPage(QWidget):
         self.numbers_button.setCheckable(True)
         self.export_button = button("Export…", self.export)
         self.remark, self.problem = label(kind="small"), WordLinks("problem")
-        self.canvas, self.heat_map, self.table = (
-            Canvas("Axes plot", equal_scales=False),
-            FigureView("Heat map"),
-            Table("Values"),
-        )
+        self.canvas = Canvas("Axes plot", equal_scales=False)
+        self.heat_map = FigureView("Heat map")
+        self.table = Table("Values")
         self._stack = QStackedWidget()
         for widget in (self.canvas, self.heat_map, self.table):
             self._stack.addWidget(widget)
@@ -237,14 +235,10 @@ def _axes_plot(
     y: axes.Axis,
     ensemble: Ensemble | None,
 ) -> Plot:
-    places, titles = (
-        axes.positions_on(vectors, words, x, y).tolist(),
-        (f"Cosine with {x.title}", f"Cosine with {y.title}"),
-    )
-    scene, remark = (
-        Scene.of_words(words, np.array(places), titles),
-        f"Across: {_agreement(x)}. Up: {_agreement(y)}.",
-    )
+    places = axes.positions_on(vectors, words, x, y).tolist()
+    titles = (f"Cosine with {x.title}", f"Cosine with {y.title}")
+    scene = Scene.of_words(words, np.array(places), titles)
+    remark = f"Across: {_agreement(x)}. Up: {_agreement(y)}."
     if ensemble:
         intervals = list(zip(*(ensemble.on_axis(words, axis.pairs) for axis in (x, y)), strict=True))
         table = np.array(

@@ -79,10 +79,8 @@ class MapPage(QWidget):
 
     def _build(self) -> None:
         self.canvas = Canvas("Map of words", equal_scales=True)
-        self.method, self.colour = (
-            Choice("How to lay out the map", METHODS, 5),
-            Choice("Colour by", {"regions": "Regions"}, 14),
-        )
+        self.method = Choice("How to lay out the map", METHODS, 5)
+        self.colour = Choice("Colour by", {"regions": "Regions"}, 14)
         self.filters = FilterBar(self._session)
         self.picked_bar = PickedBar(
             self._session, self.map_only, self.pin, lambda: self._pick(np.empty(0, np.int64), False)
@@ -308,12 +306,10 @@ class MapPage(QWidget):
         self._mark()
 
     def _mark(self, *, reveal: bool = False) -> None:
-        layout, vectors, word, pinned = (
-            self._layout,
-            self._session.vectors,
-            self._session.word,
-            list(self.pinned),
-        )
+        layout = self._layout
+        vectors = self._session.vectors
+        word = self._session.word
+        pinned = list(self.pinned)
         if layout is None or vectors is None:
             self._seeking = False
             return

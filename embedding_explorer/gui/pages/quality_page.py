@@ -66,11 +66,9 @@ class QualityPage(QWidget):
             tooltip("Questions and answers come from this many of each model's commonest words.")
         )
         self.add_button = button("Test sets…", self._show_menu)
-        self.problem, self.chart, self.table = (
-            WordLinks("problem"),
-            FigureView("Scores", 170),
-            Table("Scores"),
-        )
+        self.problem = WordLinks("problem")
+        self.chart = FigureView("Scores", 170)
+        self.table = Table("Scores")
         self.test, self.summary = Choice("Test set", letters=16), label(kind="small")
         self.sections, self.misses = Table("Sections"), Table("Misses")
         self.unknown = Table("Unknown words", [Column("Not among the model's words", word=True)])
@@ -112,10 +110,8 @@ class QualityPage(QWidget):
         if not self.isVisible():
             session.jobs.drop(_JOB)
             return
-        own, known = (
-            dict(session.test_sets),
-            [(each.model, self._scores.setdefault(each.model, {})) for each in session.entries],
-        )
+        own = dict(session.test_sets)
+        known = [(each.model, self._scores.setdefault(each.model, {})) for each in session.entries]
 
         def work(progress: Progress) -> tuple[list[TestSet], list[list[Score]]]:
             tests = available_test_sets(own)

@@ -40,11 +40,9 @@ class SentenceView(QWidget):
         self.inside: Inside | None = None
         self.text = line_edit("Sentence", f"A sentence, with {BLANK} for a word to guess")
         self.pieces, self.problem = label(kind="soft"), WordLinks("problem")
-        self.layer, self.head, self.attention = (
-            Choice("Layer", letters=6),
-            Choice("Head", letters=7),
-            FigureView("Attention"),
-        )
+        self.layer = Choice("Layer", letters=6)
+        self.head = Choice("Head", letters=7)
+        self.attention = FigureView("Attention")
         self.guesses = [Table("Guesses"), Table("Guesses from the right")]
         controls = row(heading("Attention"), STRETCH, self.layer, self.head, button("Export…", self.export))
         self._attention = boxed(

@@ -66,18 +66,14 @@ class WordSenses(QWidget):
             {None: "Any number"} | {n: counted(n, "sense") for n in range(2, MOST_SENSES + 1)},
             8,
         )
-        self.find_button, self.export_button = (
-            button("Find senses", self.look_up),
-            button("Export…", self.export),
-        )
+        self.find_button = button("Find senses", self.look_up)
+        self.export_button = button("Export…", self.export)
         self.typed = text_box("Your sentences", "One sentence a line", 72)
         self.problem, self.static = WordLinks("problem"), WordLinks("small")
         self.canvas = Canvas("Map of occurrences", equal_scales=True)
-        self.slider, self.layer_label, self.status = (
-            QSlider(Qt.Orientation.Horizontal),
-            label(wrap=False),
-            label(kind="small", wrap=False),
-        )
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.layer_label = label(wrap=False)
+        self.status = label(kind="small", wrap=False)
         self.slider.setAccessibleName("Layer")
         self.layer_label.setMinimumWidth(110)
         self.table = Table(
@@ -91,10 +87,8 @@ class WordSenses(QWidget):
         self.examples = Table(
             "Examples", [Column("Sense", width=130), Column("Sentence, the most typical first")]
         )
-        self.grouping, self.shares = (
-            Choice("Group the documents by", letters=14),
-            FigureView("Senses by group"),
-        )
+        self.grouping = Choice("Group the documents by", letters=14)
+        self.shares = FigureView("Senses by group")
         self.details = QTabWidget()
         for title, widget in (
             ("Senses", self.table),

@@ -81,14 +81,10 @@ class WordPanel(QWidget):
         )
         self.hide_variants = QCheckBox("Hide spelling variants")
         self.hide_variants.setToolTip(tooltip("Leave out misspellings and other forms of the same word."))
-        self.context_kind, self.contexts = (
-            Choice("Kind of context", _CONTEXTS),
-            Table("Contexts", visible_rows=6),
-        )
-        self.other, self.cosine = (
-            WordBox(session, "Second word", "Another word"),
-            label(kind="name", wrap=False),
-        )
+        self.context_kind = Choice("Kind of context", _CONTEXTS)
+        self.contexts = Table("Contexts", visible_rows=6)
+        self.other = WordBox(session, "Second word", "Another word")
+        self.cosine = label(kind="name", wrap=False)
         self.strips = FigureView("Vectors", 104)
         self.copy_button = button("Copy the numbers", self._copy_vectors, "link")
         self.tabs = QTabWidget()
@@ -245,10 +241,8 @@ class WordPanel(QWidget):
                 rows = predicted_contexts(entry.model, word, _LISTED, distinctive=kind == "distinctive")
                 middle = Column("Chance", ".2%", width=70)
             elif entry.corpus:
-                rows, middle = (
-                    cooccurrence_row(entry.model, entry.corpus, word, _LISTED),
-                    Column("Weight", ",.1f", width=70),
-                )
+                rows = cooccurrence_row(entry.model, entry.corpus, word, _LISTED)
+                middle = Column("Weight", ",.1f", width=70)
             else:
                 raise UserError("Counting needs the text that this model was trained on. Open it first.")
             return lambda: self.contexts.show_rows(

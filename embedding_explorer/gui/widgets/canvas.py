@@ -198,10 +198,8 @@ class Canvas(pg.GraphicsView):
             painter.drawPolygon(QPolygonF(self._polygon()))
         elif self._hovered:
             word, at = self._hovered
-            face, wrap = (
-                font(13, bold=bool(self.scatter and self.scatter.scene.labelled)),
-                Qt.TextFlag.TextWordWrap.value,
-            )
+            face = font(13, bold=bool(self.scatter and self.scatter.scene.labelled))
+            wrap = Qt.TextFlag.TextWordWrap.value
             text = visible(word[:500])
             box = (
                 QFontMetricsF(face)
@@ -270,10 +268,8 @@ class Canvas(pg.GraphicsView):
             if found := self._word_at(event.position()):
                 self.word_clicked.emit(found[0])
         elif polygon and self.scatter:
-            scene, outline = (
-                self.scatter.scene,
-                np.array([self.box.mapSceneToView(at).toTuple() for at in polygon]),
-            )
+            scene = self.scatter.scene
+            outline = np.array([self.box.mapSceneToView(at).toTuple() for at in polygon])
             points = inside(scene.xy, outline)
             adding = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
             self.points_picked.emit(points[scene.colouring.shades[points] != HIDDEN], adding)

@@ -23,11 +23,9 @@ class Lines(QWidget):
         super().__init__()
         self._session, self._job, self._start, self._about = session, f"lines {name}", 0, ""
         self.uses: Concordance | None = None
-        self.table, self.passage, self.status = (
-            Table(name),
-            Reader(f"{name}: the whole passage"),
-            label(kind="small"),
-        )
+        self.table = Table(name)
+        self.passage = Reader(f"{name}: the whole passage")
+        self.status = label(kind="small")
         self.table.horizontalHeader().hide()
         self.passage.setFixedHeight(120)
         self.passage.setObjectName("passage")

@@ -96,10 +96,8 @@ class _Cells(QStyledItemDelegate):
         model = index.model()
         value = model.rows[index.row()][index.column()]
         if model.columns[index.column()].bar and value is not None:
-            style, left = (
-                current_style(),
-                option.rect.left() + option.fontMetrics.horizontalAdvance("−0.000") + 4,
-            )
+            style = current_style()
+            left = option.rect.left() + option.fontMetrics.horizontalAdvance("−0.000") + 4
             track = QRectF(left, option.rect.center().y() - 2, max(0, option.rect.right() - left - 4), 6)
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

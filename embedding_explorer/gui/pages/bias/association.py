@@ -59,16 +59,12 @@ class Association(Page):
         self.chooser, self.menu_button = Choice("Test", letters=24), button("Tests…", self._show_menu)
         self.titles = [line_edit(f"Title of the {role}") for role in _ROLES]
         self.boxes = [text_box(role.capitalize(), role.capitalize(), 66) for role in _ROLES]
-        self.headline, self.remark, self.cautions = (
-            label(kind="name"),
-            label(kind="small"),
-            label(kind="problem"),
-        )
-        self.chart, self.table, self.tabs = (
-            FigureView("Associations"),
-            Table("Words of the test"),
-            QTabWidget(),
-        )
+        self.headline = label(kind="name")
+        self.remark = label(kind="small")
+        self.cautions = label(kind="problem")
+        self.chart = FigureView("Associations")
+        self.table = Table("Words of the test")
+        self.tabs = QTabWidget()
         self.tabs.addTab(self.chart, "Chart")
         self.tabs.addTab(self.table, "Word by word")
         top = row(self.chooser, self.menu_button, button("Export…", self.chart.export))
@@ -179,11 +175,9 @@ class Association(Page):
         self.table.show_rows([])
 
     def _show(self, result: BiasResult, resampled: Interval | None) -> None:
-        self.result, titles, entry = (
-            result,
-            dict(zip(LISTS, result.test.titles, strict=True)),
-            self.session.entry,
-        )
+        self.result = result
+        titles = dict(zip(LISTS, result.test.titles, strict=True))
+        entry = self.session.entry
         spread = f" On resamples of the text it is {resampled:.2f}." if resampled else ""
         self.headline.setText(f"Effect size {result.effect_size:.2f}, {result.p_text}")
         self.remark.setText(result.describe(with_numbers=False) + spread)

@@ -46,12 +46,10 @@ class Debias(WithLists):
         self._trainer, self._direction = trainer, direction
         self._models: tuple[Model, ...] = ()
         self.make_button = button("Make a debiased model", self.make, "primary")
-        self.verdict, self.table = (
-            label(),
-            Table(
-                "Before and after",
-                [Column("Measure"), Column("Before", ".3f", width=60), Column("After", ".3f", width=60)],
-            ),
+        self.verdict = label()
+        self.table = Table(
+            "Before and after",
+            [Column("Measure"), Column("Before", ".3f", width=60), Column("After", ".3f", width=60)],
         )
         self.table.setFixedHeight(112)
         top = row(label("It uses the pairs and words of the Direction tab.", "soft"), self.make_button)
@@ -82,10 +80,8 @@ class Debias(WithLists):
             lists = Debiasing(
                 parse_pairs(typed["pairs"]), parse_pairs(typed["equalise"]), parse_words(typed["exempt"])
             )
-            model, words = (
-                debias(entry.model, lists),
-                known_words(before, parse_words(typed["occupations"]))[0],
-            )
+            model = debias(entry.model, lists)
+            words = known_words(before, parse_words(typed["occupations"]))[0]
             model.vectors.prepare()
             series = [
                 leans_of(each, words, bias_direction(before, lists.pairs)) for each in (before, model.vectors)

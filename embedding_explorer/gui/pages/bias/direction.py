@@ -110,17 +110,13 @@ class Direction(WithLists):
         self.session.jobs.drop(_JOB)
         if self.lacks(model=True) or not (entry := self.session.entry):
             return
-        vectors, ensemble, typed = (
-            entry.model.vectors,
-            entry.ensemble,
-            {name: box.toPlainText() for name, box in self.boxes.items()},
-        )
+        vectors = entry.model.vectors
+        ensemble = entry.ensemble
+        typed = {name: box.toPlainText() for name, box in self.boxes.items()}
 
         def work(progress: Progress) -> tuple[DotPlot, str]:
-            pairs, (words, missing) = (
-                parse_pairs(typed["pairs"]),
-                known_words(vectors, parse_words(typed["occupations"])),
-            )
+            pairs = parse_pairs(typed["pairs"])
+            words, missing = known_words(vectors, parse_words(typed["occupations"]))
             direction = bias_direction(vectors, pairs)
             if not words:
                 raise UserError("Give some words that the model knows.")

@@ -31,14 +31,10 @@ class SupervisedPage(Page):
     def __init__(self, session: Session, title: str, purpose: str) -> None:
         super().__init__(session, title, purpose)
         self.job, self._try_job = f"learn {self.field}", f"try {self.field}"
-        self.head, self.chooser = (
-            Choice("Head: what learns from the vectors", letters=10),
-            Choice("Result", letters=24),
-        )
-        self.train_button, self.remove_button = (
-            button("Train", self.train, "primary"),
-            button("Remove", self.remove, "link"),
-        )
+        self.head = Choice("Head: what learns from the vectors", letters=10)
+        self.chooser = Choice("Result", letters=24)
+        self.train_button = button("Train", self.train, "primary")
+        self.remove_button = button("Remove", self.remove, "link")
         self.verdict, self.facts = label(kind="name"), label(kind="small")
         self.scores = Table("Scores")
         shares = [Column(title, ".2f", bar=True, width=130) for title in ("Precision", "Recall", "F1")]

@@ -39,16 +39,14 @@ class ClassifyTexts(SupervisedPage):
         )
         super().__init__(session, "Classify texts", purpose)
         self._drawn: list[int] = []
-        self.column, self.weighting = (
-            Choice("Where the labels are", letters=9),
-            Choice("How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9),
+        self.column = Choice("Where the labels are", letters=9)
+        self.weighting = Choice(
+            "How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9
         )
         self.test = FileChoice("What to test on", "A held-out fifth", folders=True)
-        self.matrix, self.cell, self.texts = (
-            FigureView("Confusion matrix"),
-            Choice("Which texts", letters=20),
-            Reader("Texts in the cell"),
-        )
+        self.matrix = FigureView("Confusion matrix")
+        self.cell = Choice("Which texts", letters=20)
+        self.texts = Reader("Texts in the cell")
         self.label_button = button("Label a new file…", self.label_file)
         controls = row(
             label("Labels", "soft", wrap=False),
@@ -159,10 +157,8 @@ class ClassifyTexts(SupervisedPage):
 
     def _show_cell(self) -> None:
         report, drawn, (true, found) = self.result.report, self._drawn, self.cell.key
-        counts, chosen = (
-            report.confusion,
-            (drawn.index(true), drawn.index(found)) if {true, found} <= set(drawn) else None,
-        )
+        counts = report.confusion
+        chosen = (drawn.index(true), drawn.index(found)) if {true, found} <= set(drawn) else None
         part = f" The matrix shows the {len(drawn)} most confused of {len(counts):,} labels." * (
             len(drawn) < len(counts)
         )

@@ -28,21 +28,17 @@ class TagWords(SupervisedPage):
             "With a contextual model, it also shows which layer holds what the tags need."
         )
         super().__init__(session, "Tag words", purpose)
-        self.source, self.test = (
-            FileChoice("The CoNLL or CoNLL-U file to learn from", "No file yet"),
-            FileChoice("What to test on", "A held-out fifth"),
-        )
+        self.source = FileChoice("The CoNLL or CoNLL-U file to learn from", "No file yet")
+        self.test = FileChoice("What to test on", "A held-out fifth")
         self.column = line_edit(
             "The column of tags",
             "Column",
             "A number from 1, or a CoNLL-U name such as xpos. By default UPOS, or else the last.",
         )
         self.column.setFixedWidth(70)
-        self.examples, self.layers, self.mix = (
-            Reader("Tagged text"),
-            FigureView("Score of each layer"),
-            FigureView("Learnt mix of layers"),
-        )
+        self.examples = Reader("Tagged text")
+        self.layers = FigureView("Score of each layer")
+        self.mix = FigureView("Learnt mix of layers")
         controls = row(
             label("Learn from", "soft", wrap=False),
             self.source,
@@ -64,13 +60,11 @@ class TagWords(SupervisedPage):
         self.offer()
 
     def train(self) -> None:
-        entry, source, test, column, head = (
-            self.session.entry,
-            self.source.path,
-            self.test.path,
-            self.column.text().strip() or None,
-            self.head.key,
-        )
+        entry = self.session.entry
+        source = self.source.path
+        test = self.test.path
+        column = self.column.text().strip() or None
+        head = self.head.key
         if not (entry and source):
             self.fail(UserError("Choose a CoNLL or CoNLL-U file to learn from."))
             return
@@ -101,10 +95,8 @@ class TagWords(SupervisedPage):
         )
         self.tabs.setTabVisible(1, report.probe is not None)
         if probe := report.probe:
-            names, about = (
-                [str(at) for at in range(len(probe.mix))],
-                f"{result.name}, tested on {report.source}. Layer 0 is the input.",
-            )
+            names = [str(at) for at in range(len(probe.mix))]
+            about = f"{result.name}, tested on {report.source}. Layer 0 is the input."
             scores = [each.f1 if report.of_entities else each.accuracy for each in probe.layers]
             self.layers.show_figure(
                 Series(names, scores, ("Layer", f1 if report.of_entities else "Accuracy")),

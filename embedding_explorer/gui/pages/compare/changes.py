@@ -118,12 +118,10 @@ class Changes(Page):
         self._show_word()
 
     def _show_word(self) -> None:
-        comparison, word, tab, layouts = (
-            self._shown,
-            self.session.word,
-            self.tabs.currentIndex(),
-            self._layouts,
-        )
+        comparison = self._shown
+        word = self.session.word
+        tab = self.tabs.currentIndex()
+        layouts = self._layouts
         if not (comparison and word and self.isVisible()):
             return
         self.word.setText(word)

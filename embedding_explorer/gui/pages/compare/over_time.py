@@ -31,22 +31,18 @@ _PURPOSE = "Train several models on each period, then follow any pair of words t
 class OverTime(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Follow a word over time", _PURPOSE)
-        self.column, self.count = (
-            Choice("Divide by", letters=9),
-            Choice("How many parts", {n: f"Up to {n} parts" for n in range(2, 13)}, 10),
-        )
+        self.column = Choice("Divide by", letters=9)
+        self.count = Choice("How many parts", {n: f"Up to {n} parts" for n in range(2, 13)}, 10)
         self.runs = Choice("How many models for each part", {n: f"{n} runs each" for n in (5, 10, 20)}, 9)
         self.train_button = button("Train", self.train, "primary")
-        self.word, self.other = (
-            line_edit("Word to follow", "A word"),
-            line_edit("What to measure it against", "Another word, or an axis: poor -> rich; cheap -> dear"),
+        self.word = line_edit("Word to follow", "A word")
+        self.other = line_edit(
+            "What to measure it against", "Another word, or an axis: poor -> rich; cheap -> dear"
         )
         self.word.setFixedWidth(170)
-        self.chart, self.table, self.remark = (
-            FigureView("Over time"),
-            Table("Values over time"),
-            label(kind="small"),
-        )
+        self.chart = FigureView("Over time")
+        self.table = Table("Values over time")
+        self.remark = label(kind="small")
         self.table.setFixedWidth(280)
         self._asking = boxed(
             row(

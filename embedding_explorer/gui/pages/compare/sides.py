@@ -29,10 +29,8 @@ class SidesChooser(QWidget):
         self._session = session
         self.kind, self.column = Choice("What to compare", _KINDS), Choice("Slice by", letters=8)
         self.first, self.second = Choice("First side", letters=14), Choice("Second side", letters=14)
-        self.year, self._between = (
-            line_edit("The first year of the second slice"),
-            label(kind="soft", wrap=False),
-        )
+        self.year = line_edit("The first year of the second slice")
+        self._between = label(kind="soft", wrap=False)
         self.year.setFixedWidth(64)
         self.setLayout(row(self.kind, self.column, self.first, self._between, self.second, self.year))
         self.kind.chosen.connect(self._offer_sides)

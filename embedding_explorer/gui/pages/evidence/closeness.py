@@ -26,10 +26,8 @@ class Closeness(Page):
             "Words end up close when they keep the same company. This page shows that company.",
         )
         self.contexts: Contexts | None = None
-        self.first, self.second = (
-            WordBox(session, "First word", "A word"),
-            WordBox(session, "Word to explain it against", "A near neighbour"),
-        )
+        self.first = WordBox(session, "First word", "A word")
+        self.second = WordBox(session, "Word to explain it against", "A near neighbour")
         self.summary = label(kind="small")
         self.tables = [
             Table(name)

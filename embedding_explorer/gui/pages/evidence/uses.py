@@ -29,10 +29,8 @@ class Uses(Page):
             session, "See it in the text", "This page shows every use of a word, in the original wording."
         )
         self._corpus_offered: object = None
-        self.query, self.order = (
-            line_edit("Word or phrase", "A word or a phrase"),
-            Choice("Order of the lines", ORDERS, 16),
-        )
+        self.query = line_edit("Word or phrase", "A word or a phrase")
+        self.order = Choice("Order of the lines", ORDERS, 16)
         self.column, self.comparison = Choice("Filter by", letters=10), Choice("Comparison", COMPARISONS, 7)
         self.value, self.caution = line_edit("Value to filter by", "Value"), label(kind="problem")
         self.lines, self.grouping = Lines(session, "Concordance"), Choice("Count the uses by", letters=14)

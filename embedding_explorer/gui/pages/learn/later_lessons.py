@@ -80,10 +80,8 @@ class Context(Lesson):
     def _draw(self) -> None:
         self.layer_name.setText(f"Layer {self.layer.value()}")
         for name, layers in self.found.items():
-            layer, numbers = (
-                min(self.layer.value(), len(layers) - 1),
-                tuple(map(str, np.arange(layers.shape[1]) + 1)),
-            )
+            layer = min(self.layer.value(), len(layers) - 1)
+            numbers = tuple(map(str, np.arange(layers.shape[1]) + 1))
             self.titles[name].setText(f"{name}, layer {layer}" if len(layers) > 1 else name)
             self.grids[name].show_figure(
                 HeatMap(numbers, layers[layer], with_diagonal=True, floor=0.8),

@@ -180,11 +180,9 @@ class Counting(Lesson):
         self.window_size, self.x_max = slider("Window", 1, 6, 4), slider("x_max", 1, 30, 10)
         self.values = [label(wrap=False), label(wrap=False)]
         self.match = label(kind="small")
-        self.counts, self.weights, self.curve = (
-            FigureView("Co-occurrence table"),
-            FigureView("Weight of each cell"),
-            FigureView("Weight of a count"),
-        )
+        self.counts = FigureView("Co-occurrence table")
+        self.weights = FigureView("Weight of each cell")
+        self.curve = FigureView("Weight of a count")
         self.follow(self.window_size.valueChanged, self.x_max.valueChanged)
         for each in self.values:
             each.setFixedWidth(80)

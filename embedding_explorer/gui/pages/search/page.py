@@ -49,9 +49,9 @@ class SearchPage(Page):
         self._searched: SearchIndex | None = None
         self.query = line_edit("Query", "Ask a question, or describe what you are looking for")
         self.query.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        self.mode, self.weighting = (
-            Choice("Search by", MODES, 16),
-            Choice("How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9),
+        self.mode = Choice("Search by", MODES, 16)
+        self.weighting = Choice(
+            "How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9
         )
         self.menu_button = tool("more", "Save the results or the vectors", self._show_menu)
         self.status, self.encode_button = label(kind="small"), button("", self.indexer.toggle, "link")
@@ -118,12 +118,10 @@ class SearchPage(Page):
         self._search()
 
     def _search(self) -> None:
-        index, query, like, one_each = (
-            self._searched,
-            self.query.text(),
-            self._like,
-            self.one_each.isChecked(),
-        )
+        index = self._searched
+        query = self.query.text()
+        like = self._like
+        one_each = self.one_each.isChecked()
         if index is None or not (query.strip() or like is not None):
             self.session.jobs.drop(_JOB)
             self.problem.show_problem(None)
