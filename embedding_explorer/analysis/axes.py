@@ -46,7 +46,7 @@ class Similarities:
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class SumPath:
     """A sum of words as arrows in a plane. The last two points are the answer and the sum itself."""
 
     words: tuple[str, ...]
@@ -54,7 +54,7 @@ class Path:
     arrows: tuple[tuple[int, int], ...]
 
 
-def arithmetic_path(vectors: WordVectors, answer: Answer) -> Path:
+def arithmetic_path(vectors: WordVectors, answer: Answer) -> SumPath:
     """For b − a + c, the arrow from a to b and its copy from c. Otherwise, arrows into the sum."""
     words, weights = [*answer.terms, answer.words[0].word], np.array(list(answer.terms.values()))
     units = _units(vectors, words)
@@ -72,7 +72,7 @@ def arithmetic_path(vectors: WordVectors, answer: Answer) -> Path:
         arrows = [(at, len(words)) for at in np.flatnonzero(weights > 0).tolist()]
     xy = np.zeros((len(points), 2))
     xy[:, : plane.shape[1]] = points @ plane
-    return Path(tuple(words), xy, tuple(arrows))
+    return SumPath(tuple(words), xy, tuple(arrows))
 
 
 def known_words(vectors: WordVectors, words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -25,7 +25,7 @@ class DocumentPoints(NamedTuple):
 def document_points(index: SearchIndex, *, passages: bool) -> DocumentPoints:
     """Shuffled, since a large map takes its shape from the first rows, and files are often sorted."""
     excerpts = index.excerpts
-    chosen = np.arange(len(excerpts)) if passages else np.flatnonzero(np.diff(excerpts.documents, prepend=-1))
+    chosen = np.arange(len(excerpts)) if passages else excerpts.firsts
     chosen = np.random.default_rng(0).permutation(chosen)
     documents = excerpts.documents[chosen]
     matrix = (

@@ -1,7 +1,6 @@
 """A vector for every passage of a corpus, made a block at a time so that the work can stop and go on."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,8 +8,7 @@ import polars as pl
 from embedding_explorer.contextual.models import encoder_of
 from embedding_explorer.core import limits
 from embedding_explorer.core.arrays import Floats, frozen, offsets, unit_rows
-from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import PathLike, write_frame
+from embedding_explorer.core.files import TABLE_ENDINGS, PathLike, require_ending, write_frame
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted
 from embedding_explorer.text.corpus import Corpus
@@ -97,8 +95,7 @@ def document_vectors(
 
 def write_document_vectors(corpus: Corpus, matrix: Floats, path: PathLike) -> None:
     """CSV or Parquet: each document's position and metadata, then its numbers."""
-    if Path(path).suffix.lower() not in (".csv", ".parquet"):
-        raise UserError(f"Document vectors are saved as .csv or .parquet, which {Path(path).name} is not.")
+    require_ending(path, "A table", TABLE_ENDINGS)
     numbers = pl.DataFrame(matrix, [f"d{at}" for at in range(matrix.shape[1])], orient="row")
     table = beside(beside(pl.DataFrame({"document": np.arange(len(matrix))}), corpus.metadata), numbers)
     write_frame(path, table.filter(pl.Series(corpus.kept_documents)))

@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from embedding_explorer.core import limits
-from embedding_explorer.core.arrays import Floats, Ints, blocks, frozen, unit_rows
+from embedding_explorer.core.arrays import Floats, Ints, best_turn, blocks, frozen, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import quoted
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 
 METHODS = {"tsne": "t-SNE", "pca": "PCA", "umap": "UMAP"}
@@ -136,8 +136,7 @@ def lay_out(
 
 
 def _check(vectors: WordVectors, method: str, count: int) -> None:
-    if method not in METHODS:
-        raise UserError(f"The method must be one of {', '.join(METHODS)}, not {quoted(method)}.")
+    require_one_of("The method", method, METHODS)
     if isinstance(vectors, OneHotVectors):
         raise UserError(
             "One-hot vectors have no map: every word is exactly as far from every other, "
@@ -295,11 +294,5 @@ def next_frame(vectors: WordVectors, previous: Layout | None, count: int = 1000)
         start = previous.xy if previous else small_start(principal_plane(units), np.random.default_rng(1))
         xy = _tsne(units, start, _NEXT_FRAME, Progress(), lambda xy: None)
     if previous:
-        xy = turned_to_match(xy, previous.xy)
+        xy = xy @ best_turn(xy, previous.xy)
     return Layout(np.arange(len(xy)), frozen(xy.astype(np.float32)), "tsne", settled=False, placed=False)
-
-
-def turned_to_match(xy: Floats, like: Floats) -> Floats:
-    """`xy`, rotated or mirrored to lie as close as it can to `like`."""
-    left, _, right = np.linalg.svd(xy.T @ like)
-    return (xy @ (left @ right)).astype(np.float32)

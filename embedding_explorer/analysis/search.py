@@ -12,6 +12,7 @@ from embedding_explorer.contextual.models import encoder_of
 from embedding_explorer.core.arrays import Floats, largest, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.core.wording import listed, quoted
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.excerpts import excerpts_of
@@ -84,7 +85,6 @@ class SearchIndex:
         self._keywords = KeywordIndex(self.excerpts.words)
         self.encoding: Encoding | None = None
         self._meanings: _Meanings | None = None
-        self._first_passages = np.flatnonzero(np.diff(self.excerpts.documents, prepend=-1))
 
     def using(
         self,
@@ -102,7 +102,7 @@ class SearchIndex:
 
     @property
     def has_short_documents(self) -> bool:
-        return len(self.excerpts) < 3 * len(self._first_passages)
+        return len(self.excerpts) < 3 * len(self.excerpts.firsts)
 
     def document_vectors(self, *, for_a_map: bool = False) -> Floats:
         meanings = self._require_meanings()
@@ -125,8 +125,7 @@ class SearchIndex:
 
         With `unfinished`, a last word that is not in the text stands for the commonest that begins with it.
         """
-        if mode not in MODES:
-            raise UserError(f"The mode must be one of {', '.join(MODES)}, not {quoted(mode)}.")
+        require_one_of("The mode", mode, MODES)
         words, notes = self._words_of(query), []
         if unfinished and words and query[-1].isalnum() and (whole := self._completed(words[-1])):
             notes.append(f"Took {quoted(words[-1])} as the start of {quoted(whole)}.")
@@ -212,7 +211,7 @@ class SearchIndex:
         self, scores: Floats, baseline: Floats, k: int, one_each: bool
     ) -> tuple[list[int], list[int | None]]:
         """The best passages, and the rank that the baseline gives each, or its document."""
-        if one_each and len(starts := self._first_passages) < len(scores):
+        if one_each and len(starts := self.excerpts.firsts) < len(scores):
             chosen = largest(np.maximum.reduceat(scores, starts), k)
             baseline = np.maximum.reduceat(baseline, starts)
             edges = np.append(starts, len(scores))

@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedding_explorer.analysis.layout import lay_out, turned_to_match
+from embedding_explorer.analysis.layout import lay_out
 from embedding_explorer.analysis.word_groups import Grouping
-from embedding_explorer.core.arrays import Floats, Ints, unit_rows
+from embedding_explorer.core.arrays import Floats, Ints, best_turn, unit_rows
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, quoted
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.locating import Located, Occurrence, Sentence, find_occurrences, locate_words
 from embedding_explorer.text.metadata import groups
-from embedding_explorer.text.spelling import spellings_of
 from embedding_explorer.text.word_lists import english_stop_words
 from embedding_explorer.vectors.encoder import Encoder
 from embedding_explorer.vectors.word_vectors import WordVectors
@@ -66,8 +65,7 @@ def find_senses(
 ) -> Senses:
     """`count` fixes the number of senses. `layer` defaults to a late one, short of the last."""
     progress = progress or Progress()
-    spelt = next((form for form in spellings_of(word, corpus.options) if form in corpus.index), None)
-    if spelt is None:
+    if (spelt := corpus.spelling_of(word)) is None:
         raise UserError(f"{quoted(word)} does not occur in this text.")
     layer = round(0.83 * (encoder.layer_count - 1)) if layer is None else layer
     if not 0 <= layer < encoder.layer_count:
@@ -198,7 +196,7 @@ def sense_map(senses: Senses, layer: int, like: Floats | None = None) -> Floats:
         [str(at) for at in range(len(states))], np.hstack([states, np.full((len(states), 1), 1e-3)])
     )
     xy = lay_out(points, "tsne" if len(states) > _FEW else "pca").normalised().xy
-    return xy if like is None else turned_to_match(xy, like)
+    return xy if like is None else xy @ best_turn(xy, like)
 
 
 def sense_counts(senses: Senses, corpus: Corpus, grouping: Grouping) -> tuple[list[str], Ints]:

@@ -1,6 +1,7 @@
 """Analogy questions and rated word pairs, from files or as the user types them."""
 
 import csv
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class RatedPairs:
 TestSet = Questions | RatedPairs
 
 
+@functools.cache
 def builtin_analogies() -> Questions:
     """The small, model-labelled set that ships with the app. Each pair is asked against the next six."""
     items, sections = list[tuple[str, ...]](), list[str]()

@@ -7,7 +7,7 @@ import typer
 from embedding_explorer.cli import corpus_commands, model_commands, task_commands, trust_commands
 from embedding_explorer.cli.options import Json
 from embedding_explorer.cli.reporting import show
-from embedding_explorer.gui.shortcut import make_shortcut
+from embedding_explorer.gui.shortcut import describe_shortcut, make_shortcut
 
 app = typer.Typer(
     help="Train word embeddings, and understand them. With no command, or with a file, opens the window.",
@@ -20,7 +20,7 @@ app = typer.Typer(
 def shortcut(as_json: Json = False) -> None:
     """Add the app to this computer's menu of applications."""
     path = make_shortcut()
-    show(as_json, {"path": str(path)}, f"Made {path}. Delete it to remove the app from the menu.")
+    show(as_json, {"path": str(path)}, describe_shortcut(path))
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

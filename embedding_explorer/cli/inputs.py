@@ -10,8 +10,8 @@ from embedding_explorer.cli.options import text_options
 from embedding_explorer.cli.reporting import tell, watched
 from embedding_explorer.contextual import hub
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.settings import described
-from embedding_explorer.core.wording import byte_size, quoted
+from embedding_explorer.core.settings import described, require_one_of
+from embedding_explorer.core.wording import byte_size
 from embedding_explorer.text.documents import Finding
 from embedding_explorer.training.algorithm import Algorithm
 from embedding_explorer.vectors.formats.reading import looks_like_vectors
@@ -61,8 +61,7 @@ def open_using(name: str, progress: ee.Progress) -> ee.Entry:
 
 
 def chosen_settings(algorithm: str, given: dict[str, Any]) -> Algorithm:
-    if algorithm not in ALGORITHMS:
-        raise UserError(f"The algorithm must be one of {', '.join(ALGORITHMS)}, not {quoted(algorithm)}.")
+    require_one_of("The algorithm", algorithm, ALGORITHMS)
     if unknown := [name for name in given if name not in described(ALGORITHMS[algorithm])]:
         raise UserError(f"--{unknown[0].replace('_', '-')} does not apply to {algorithm}.")
     return ALGORITHMS[algorithm](**given)

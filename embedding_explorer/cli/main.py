@@ -10,9 +10,8 @@ from embedding_explorer.core.places import data_folder
 
 
 def main(given: list[str] | None = None) -> None:
-    arguments = (
-        sys.argv[1:] if given is None else given
-    )  # Typer expands Windows wildcards only in its own reading
+    # `given` stays None for Typer, which expands Windows wildcards only in its own reading.
+    arguments = sys.argv[1:] if given is None else given
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console that lacks a character must not end the run
             # Windows would write redirected output in its legacy encoding.

@@ -14,7 +14,7 @@ from embedding_explorer.cli.inputs import open_file
 from embedding_explorer.cli.options import MODEL_OPTIONS, Count, Json, ModelPath, option, with_options
 from embedding_explorer.cli.reporting import columns, show, tell, watched
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import check_destination, write_table
+from embedding_explorer.core.files import check_destination, require_ending, write_table
 from embedding_explorer.core.wording import byte_size, counted, quoted
 from embedding_explorer.gui.system_check import check_system
 from embedding_explorer.vectors.formats.writing import FORMATS
@@ -140,9 +140,7 @@ def map_(
     as_json: Json = False,
 ) -> None:
     """Lay the words out in two dimensions."""
-    suffix = output.suffix.lower()
-    if suffix not in (".csv", ".svg", ".pdf", ".png"):
-        raise UserError(f"A map's name must end in .csv, .svg, .pdf or .png, which {output.name} does not.")
+    suffix = require_ending(output, "A map", (".csv", ".svg", ".pdf", ".png"))
     check_destination(output, [model])
     if suffix != ".csv":
         check_system(window=False)

@@ -15,10 +15,12 @@ from embedding_explorer.cli.options import CORPUS_OPTIONS, Json, Seed, TextPath,
 from embedding_explorer.cli.reporting import columns, show, tell, watched
 from embedding_explorer.contextual.head_kinds import HEADS, TAGGING_HEADS
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import check_destination
+from embedding_explorer.core.files import TABLE_ENDINGS, check_destination, require_ending
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.core.wording import listed, visible
 from embedding_explorer.text.reading import read_like
 from embedding_explorer.vectors.encoder import WEIGHTINGS
+from embedding_explorer.workspace.workspace import SUFFIX
 
 Weighting = Annotated[
     str, typer.Option(metavar="|".join(WEIGHTINGS), help="How a static model pools a text's words.")
@@ -35,13 +37,10 @@ Keep = Annotated[
 def _check_outputs(
     workspace: Path | None, table: Path | None, inputs: Sequence[Path | None], using: str
 ) -> None:
-    if workspace and workspace.suffix.lower() != ".eex":
-        raise UserError(
-            "The result is kept in a workspace, so its name must end in .eex, "
-            f"which {workspace.name} does not."
-        )
-    if table and table.suffix.lower() not in (".csv", ".parquet"):
-        raise UserError(f"A table's name must end in .csv or .parquet, which {table.name} does not.")
+    if workspace:
+        require_ending(workspace, "A workspace", [SUFFIX])
+    if table:
+        require_ending(table, "A table", TABLE_ENDINGS)
     for output in filter(None, (workspace, table)):
         check_destination(output, [*filter(None, inputs), Path(using)])
 
@@ -79,8 +78,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Rank passages against a query."""
-    if mode not in MODES:
-        raise UserError(f"The mode must be one of {', '.join(MODES)}, not “{mode}”.")
+    require_one_of("The mode", mode, MODES)
     encoding = mode != "keywords" or vectors or output
     if encoding and not using:
         raise UserError("Name a model with --using, or search with --mode keywords.")

@@ -154,10 +154,8 @@ def compare(
         raise UserError("Give two texts or two models, not one of each.")
     with watched() as progress:
         if holds_a_model(path_a):
-            a, b = (
-                _without_settings(path, settings | reading | dict.fromkeys(["where_a"] * any(filters)))
-                for path in paths
-            )
+            slicing = {name: given for name, given in (("where_a", where_a), ("where_b", where_b)) if given}
+            a, b = (_without_settings(path, settings | reading | slicing) for path in paths)
             found = ee.compare_models(a.model, b.model, (a.corpus, b.corpus), seed=seed, progress=progress)
         else:
             texts = {path: read_text([path], reading, progress) for path in dict.fromkeys(paths)}

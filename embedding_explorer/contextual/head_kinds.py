@@ -7,6 +7,7 @@ from embedding_explorer.contextual.extra import require_extra
 from embedding_explorer.contextual.models import encoder_of
 from embedding_explorer.core.arrays import Floats
 from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.core.wording import quoted
 from embedding_explorer.vectors.model import Model
 
@@ -36,8 +37,7 @@ def suits(model: Model, kind: HeadKind) -> bool:
 
 
 def check_head(model: Model, head: str, kinds: Mapping[str, HeadKind]) -> None:
-    if head not in kinds:
-        raise UserError(f"The head must be one of {', '.join(kinds)}, not {quoted(head)}.")
+    require_one_of("The head", head, kinds)
     if not suits(model, kinds[head]):
         raise UserError(
             f"The head {quoted(head)} needs {kinds[head].needs}. Choose such a model, or another head."

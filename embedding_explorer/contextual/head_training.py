@@ -33,8 +33,7 @@ class Learner:
         weights: Mapping[str, Floats] | None,
     ) -> None:
         with seeded(seed):
-            # Never in training mode: dropout would draw on PyTorch's shared generator, and runs would
-            # not repeat.
+            # Never in training mode: dropout draws on a shared generator, so runs would not repeat.
             self.head: Head = KINDS[kind](encoder, classes, per_word).to(device()).eval()
         for module in self.head.modules():
             if isinstance(module, torch.nn.LSTM):  # it has no dropout, and cuDNN gives no gradients otherwise

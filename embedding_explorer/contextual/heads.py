@@ -55,9 +55,7 @@ def _normalised(states: Floats) -> Tensor:
 
 
 class LayerMix(Head):
-    """ELMo's use of a frozen model: scale × Σ softmax(w)ₖ × layerₖ, which starts as the mean, then a
-    linear layer.
-    """
+    """ELMo's use of a frozen model: a linear layer on scale × Σ softmax(w)ₖ × layerₖ."""
 
     rate = 0.005
 

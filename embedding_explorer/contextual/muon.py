@@ -40,8 +40,7 @@ class Muon(torch.optim.Optimizer):
                 gradients, 1 - _MOMENTUM
             )
             steps = orthogonalised(gradients.lerp_(velocity, _MOMENTUM))
-            size = (
-                group["lr"] * 0.2 * max(gradients.shape[1:]) ** 0.5
-            )  # as large as AdamW's, so one rate serves both
+            # As large as AdamW's, so that one rate serves both.
+            size = group["lr"] * 0.2 * max(gradients.shape[1:]) ** 0.5
             for matrix, step in zip(group["params"], steps, strict=True):
                 matrix.sub_(step, alpha=size)

@@ -93,3 +93,14 @@ def largest(scores: Floats, k: int) -> Ints:
     floor = np.partition(sample, -k)[-k]
     candidates = np.flatnonzero(scores >= floor if floor > -np.inf else scores > floor)
     return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
+
+
+def best_turn(points: Floats, like: Floats) -> Floats:
+    """The rotation or mirroring that brings `points` closest to `like`: orthogonal Procrustes."""
+    left, _, right = np.linalg.svd(points.T @ like)
+    return left @ right
+
+
+def zipf_counts(size: int) -> Ints:
+    """Stand-ins for the counts of words that are known only by their rank."""
+    return 10**9 // np.arange(2, size + 2)

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from embedding_explorer.core.errors import UserError
 
 PathLike = str | os.PathLike[str]
+TABLE_ENDINGS = (".csv", ".parquet")
 
 _FORMULA, _NUMBER = r"^\s*[=+@-]", r"^-\d+([.,]\d+)?$"
 
@@ -33,6 +34,15 @@ def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f"Cannot save {target.name}: the folder {target.parent} does not exist.")
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise UserError(f"Cannot save {target.name}: you may not write there.")
+
+
+def require_ending(path: PathLike, what: str, endings: Sequence[str]) -> str:
+    """Returns the one that the name has."""
+    if (ending := Path(path).suffix.lower()) not in endings:
+        raise UserError(
+            f"{what}'s name must end in {' or '.join(endings)}, which {Path(path).name} does not."
+        )
+    return ending
 
 
 def check_new_folder(path: PathLike) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-APP_NAME = "embedding-explorer"
+APP_NAME, TITLE = "embedding-explorer", "Embedding Explorer"
 PACKAGE = Path(__file__).resolve().parent.parent
 
 

@@ -3,10 +3,12 @@
 import dataclasses
 import math
 import numbers
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,7 @@ class Setting:
 
     def checked(self, value: Any) -> Any:
         if self.choices is not None:
-            if value not in self.choices:
-                raise UserError(f"{self.label} must be one of {', '.join(self.choices)}, not “{value}”.")
+            require_one_of(self.label, value, self.choices)
         elif self.kind in (int, float):
             number = numbers.Integral if self.kind is int else numbers.Real
             if not isinstance(value, number) or not self.low <= float(value) <= self.high:
@@ -54,3 +55,8 @@ def validate(instance: Any) -> None:
     for name, description in described(instance).items():
         if (value := getattr(instance, name)) is not None:
             object.__setattr__(instance, name, description.checked(value))
+
+
+def require_one_of(what: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise UserError(f"{what} must be one of {', '.join(choices)}, not {quoted(str(value))}.")

@@ -11,9 +11,10 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from embedding_explorer.core.places import TITLE
 from embedding_explorer.gui.dialogs.fault import report_fault
 from embedding_explorer.gui.warm_up import prepare_everything
-from embedding_explorer.gui.window import TITLE, MainWindow
+from embedding_explorer.gui.window import MainWindow
 
 
 def start() -> MainWindow:

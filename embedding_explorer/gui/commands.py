@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from embedding_explorer.gui.dialogs.word_list import edit_list
 from embedding_explorer.gui.opener import recent_paths
 from embedding_explorer.gui.theme import THEMES
 from embedding_explorer.gui.widgets.parts import Action, fill_menu
@@ -68,7 +69,7 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
             Command("&Back", lambda: session.step(-1), "Alt+Left", lambda: session.can_step(-1)),
             Command("F&orward", lambda: session.step(1), "Alt+Right", lambda: session.can_step(1)),
             None,
-            Command("&New word list…", window.edit_list, "", has_work),
+            Command("&New word list…", partial(edit_list, window, session), "", has_work),
         ],
         "&View": [
             *(
@@ -130,7 +131,9 @@ def add_menus(window: "MainWindow") -> dict[str, QAction]:
         recent, lambda: [(path.name, partial(window.opener.open, [path])) for path in recent_paths()]
     )
     lists = menus["&Words"].addMenu("&Edit a word list")
-    _fill_when_shown(lists, lambda: [(name, partial(window.edit_list, name)) for name in session.word_lists])
+    _fill_when_shown(
+        lists, lambda: [(name, partial(edit_list, window, session, name)) for name in session.word_lists]
+    )
     themes = QActionGroup(window)
     for key, title in THEMES.items():
         action = actions[title] = themes.addAction(menus["&View"].addAction(title))

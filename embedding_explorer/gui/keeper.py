@@ -1,4 +1,4 @@
-"""Making sure that no work is lost: saving, autosaving, recovery, and asking before anything is dropped."""
+"""Making sure that no work is lost: saving, opening, and asking before anything is dropped."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,19 +8,19 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import counted
 from embedding_explorer.gui import trainer
+from embedding_explorer.gui.autosaver import Autosaver
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.opener import remember
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.status import Banner
-from embedding_explorer.workspace import autosave
 from embedding_explorer.workspace.opening import open_workspace
 from embedding_explorer.workspace.saving import save_workspace
-from embedding_explorer.workspace.workspace import SUFFIX, Entry, Workspace
+from embedding_explorer.workspace.workspace import SUFFIX, Workspace
 
 SAVE_JOB = "save workspace"
+# A view that is damaged is not worth refusing the models for.
+_BAD_VIEW = (TypeError, ValueError, AttributeError, OverflowError, UserError)
 
 
 class Restorable(Protocol):
@@ -36,11 +36,8 @@ class Keeper(QObject):
     ) -> None:
         super().__init__(window)
         self._window, self._session, self._banner, self._views = window, session, banner, views
-        self.recovery_banner = Banner()
         self.path: Path | None = None
-        self._autosave = autosave.Autosave()
-        self._covered: list[Path] = []  # autosaves that the next full save makes needless
-
+        self.autosaver = Autosaver(session, banner, self._workspace, self._restore_views)
         for signal in (session.corpus_changed, session.models_changed, session.layout_kept):
             signal.connect(self._note_addition)
 
@@ -48,65 +45,6 @@ class Keeper(QObject):
         """Opening a file is no work to lose, unless it changes a workspace that has been saved."""
         if self.path:
             self._session.touch()
-
-    def protect(self, entry: Entry) -> None:
-        def work(progress: Progress) -> Path:
-            autosave.autosave(entry, path := self._autosave.new_path(), progress)
-            return path
-
-        def failed(error: UserError) -> None:
-            self._banner.tell(
-                f"The model could not be autosaved, so save the workspace soon. {error}", problem=True
-            )
-
-        def done(path: Path) -> None:
-            self._covered.append(path)
-            if not self._session.unsaved:
-                self._forget_autosaves()
-
-        self._session.jobs.start(f"autosave {id(entry)}", work, done, failed)
-
-    def offer_recovery(self) -> None:
-        """In a banner of its own, which no other message can replace."""
-        if files := [file for file in autosave.abandoned() if file not in self._covered]:
-            message = (
-                "The app did not close properly. "
-                f"It kept {counted(len(files), 'model')} that you had not saved."
-            )
-            self.recovery_banner.tell(
-                message,
-                ("Recover", lambda: self._recover(files)),
-                ("Discard", lambda: autosave.discard(files)),
-            )
-
-    def _recover(self, files: list[Path]) -> None:
-        def work(progress: Progress) -> dict[Path, Entry | UserError]:
-            results: dict[Path, Entry | UserError] = {}
-            for file in files:
-                try:
-                    results[file] = _prepared(open_workspace(file, progress)).entry()
-                except UserError as error:
-                    results[file] = error
-            return results
-
-        def done(results: dict[Path, Entry | UserError]) -> None:
-            for file, result in results.items():
-                if isinstance(result, Entry):
-                    self._session.add_model(result)
-                    self._session.touch()
-                    self._covered.append(file)
-                else:
-                    self._banner.tell(f"A model could not be recovered. {result}", problem=True)
-
-        self._session.jobs.start("recover", work, done, shown=True)
-
-    def _forget_autosaves(self) -> None:
-        autosave.discard(self._covered)
-        self._covered = []
-
-    def close(self) -> None:
-        self._forget_autosaves()
-        self._autosave.clear()
 
     def _workspace(self) -> Workspace:
         return self._session.workspace({name: view.state() for name, view in self._views.items()})
@@ -130,8 +68,6 @@ class Keeper(QObject):
             self.path = path.resolve()
             remember(path)
             self._session.mark_saved(edits)
-            if not self._session.unsaved:
-                self._forget_autosaves()
             self.path_changed.emit()
             then()
 
@@ -189,7 +125,7 @@ class Keeper(QObject):
 
         def read(then: Callable[[Workspace], object]) -> None:
             self._session.jobs.start(
-                "open workspace", lambda progress: _prepared(open_workspace(path, progress)), then, shown=True
+                "open workspace", lambda progress: open_workspace(path, progress).prepared(), then, shown=True
             )
 
         def replace(workspace: Workspace) -> None:
@@ -202,29 +138,17 @@ class Keeper(QObject):
 
     def _load(self, workspace: Workspace, path: Path | None) -> None:
         self._session.jobs.cancel(trainer.JOB)
-        self._forget_autosaves()
         self._session.load(workspace)
-        for name, view in self._views.items():
-            try:
-                view.restore(workspace.view.get(name, {}))
-            except (
-                TypeError,
-                ValueError,
-                AttributeError,
-                OverflowError,
-                UserError,
-            ):  # the view is not worth refusing the models for
-                view.restore({})
+        self._restore_views(workspace)
         self.path = path
         self._session.mark_saved(self._session.edits)
         if path:
             remember(path)
         self.path_changed.emit()
 
-
-def _prepared(workspace: Workspace) -> Workspace:
-    for entry in workspace.models:
-        entry.model.vectors.prepare()
-    for corpus in workspace.all_corpora():
-        _ = corpus.fingerprint, corpus.index
-    return workspace
+    def _restore_views(self, workspace: Workspace) -> None:
+        for name, view in self._views.items():
+            try:
+                view.restore(workspace.view.get(name, {}))
+            except _BAD_VIEW:
+                view.restore({})

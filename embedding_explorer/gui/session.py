@@ -1,7 +1,7 @@
 """The window's state: one workspace, one current model and one selection, which every view follows."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -15,7 +15,7 @@ from embedding_explorer.gui.jobs import Jobs
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.vectors.word_vectors import WordVectors
-from embedding_explorer.workspace.workspace import Entry, Workspace
+from embedding_explorer.workspace.workspace import FINDINGS, Entry, Workspace
 
 _UNDO_STEPS = 10
 _OUTLIVE_A_WORKSPACE = ("save", "download", "warm up", "lesson")
@@ -84,14 +84,13 @@ class Session(QObject):
 
     def add_corpus(self, corpus: Corpus, replacing: Corpus | None = None) -> None:
         self.corpora = [*(each for each in self.corpora if each is not replacing), corpus]
-        # A recovered or shared model finds its text again when the same text is opened.
-        self.entries = [
-            dataclasses.replace(entry, corpus=corpus)
-            if entry.corpus is None and entry.model.record.corpus_fingerprint == corpus.fingerprint
-            else entry
-            for entry in self.entries
-        ]
+        self.entries = list(map(self._with_its_text, self.entries))
         self.choose_corpus(corpus)
+
+    def _with_its_text(self, entry: Entry) -> Entry:
+        """A recovered or shared model finds its text again if the same text is open."""
+        same = (each for each in self.corpora if each.fingerprint == entry.model.record.corpus_fingerprint)
+        return entry if entry.corpus else dataclasses.replace(entry, corpus=next(same, None))
 
     def replace_corpus(self, old: Corpus, new: Corpus) -> None:
         if new is not old:
@@ -115,9 +114,7 @@ class Session(QObject):
             self._change(model, corpus=None)
         whole = self.comparison
         if whole and any(side.corpus and side.corpus.source is gone for side in whole.sides):
-            self.comparison = dataclasses.replace(
-                whole, sides=tuple(side._replace(corpus=None) for side in whole.sides)
-            )
+            self.comparison = whole.without_text()
         bare = self.comparison
 
         def bring_back() -> None:
@@ -131,6 +128,7 @@ class Session(QObject):
 
     def add_model(self, entry: Entry, *, show: bool = True, place: int | None = None) -> Entry:
         entry = dataclasses.replace(entry, name=unused_name(entry.name, [each.name for each in self.entries]))
+        entry = self._with_its_text(entry)
         self.entries.insert(len(self.entries) if place is None else place, entry)
         self.models_changed.emit()
         if show:
@@ -280,6 +278,15 @@ class Session(QObject):
             self.periods,
         )
 
+    def merge(self, workspace: Workspace) -> None:
+        """Add another workspace's models, lists and tests, and its findings if there are none here."""
+        for entry in workspace.models:
+            self.add_model(entry)
+        for own, theirs in ((self.word_lists, workspace.word_lists), (self.test_sets, workspace.test_sets)):
+            _add_new(own, theirs)
+        self.lists_changed.emit()
+        self.keep_findings(**{name: getattr(self, name) or getattr(workspace, name) for name in FINDINGS})
+
     def load(self, workspace: Workspace) -> None:
         self.jobs.drop(*(key for key, _ in self.jobs if not key.startswith(_OUTLIVE_A_WORKSPACE)))
         self.comparison, self.periods, self.undoable = workspace.comparison, workspace.periods, []
@@ -302,3 +309,9 @@ class Session(QObject):
         ):
             signal.emit()
         self.mark_saved(self.edits)
+
+
+def _add_new(own: dict[str, Any], theirs: Mapping[str, Any]) -> None:
+    for name, value in theirs.items():
+        if own.get(name) != value:
+            own[unused_name(name, list(own))] = value

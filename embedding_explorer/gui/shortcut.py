@@ -12,9 +12,8 @@ import platformdirs
 
 from embedding_explorer import __version__
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.places import APP_NAME, resource
+from embedding_explorer.core.places import APP_NAME, TITLE, resource
 
-_TITLE = "Embedding Explorer"
 _LAUNCH = ("-c", "from embedding_explorer.cli.main import window; window()")
 # The paths arrive in the environment, so that nothing in them is read as PowerShell.
 _LINK_SCRIPT = (
@@ -32,6 +31,10 @@ def make_shortcut(system: str = sys.platform) -> Path:
         raise UserError(f"Could not make the shortcut: {error}.") from error
 
 
+def describe_shortcut(path: Path) -> str:
+    return f"Made {path}. Delete it to remove the app from the menu."
+
+
 def _desktop_entry() -> Path:
     def quoted(argument: str) -> str:
         return '"' + re.sub(r'(["`$\\])', r"\\\1", argument).replace("\\", "\\\\").replace("%", "%%") + '"'
@@ -39,12 +42,12 @@ def _desktop_entry() -> Path:
     path = platformdirs.user_data_path("applications") / f"{APP_NAME}.desktop"
     entry = {
         "Type": "Application",
-        "Name": _TITLE,
+        "Name": TITLE,
         "Comment": "Train word embeddings on your own text, and understand them",
         "Exec": " ".join([*map(quoted, (sys.executable, *_LAUNCH)), "%F"]),
         "Icon": resource("icons/app.svg"),
         "Categories": "Science;",
-        "StartupWMClass": _TITLE,
+        "StartupWMClass": TITLE,
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(
@@ -54,9 +57,9 @@ def _desktop_entry() -> Path:
 
 
 def _application_bundle() -> Path:
-    path = Path.home() / "Applications" / f"{_TITLE}.app"
+    path = Path.home() / "Applications" / f"{TITLE}.app"
     about = {
-        "CFBundleName": _TITLE,
+        "CFBundleName": TITLE,
         "CFBundleExecutable": APP_NAME,
         "CFBundleIconFile": "app.icns",
         "CFBundlePackageType": "APPL",
@@ -76,7 +79,7 @@ def _application_bundle() -> Path:
 
 
 def _start_menu_link() -> Path:
-    path = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs", f"{_TITLE}.lnk")
+    path = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs", f"{TITLE}.lnk")
     given = {
         "LINK": str(path),
         "TARGET": str(Path(sys.executable).with_name("pythonw.exe")),

@@ -19,10 +19,10 @@ from PySide6.QtWidgets import (
 
 from embedding_explorer import __version__
 from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.places import TITLE
 from embedding_explorer.core.wording import quoted
 from embedding_explorer.gui.commands import add_menus
 from embedding_explorer.gui.dialogs import asking
-from embedding_explorer.gui.dialogs.simple import TextDialog
 from embedding_explorer.gui.keeper import Keeper
 from embedding_explorer.gui.opener import Opener
 from embedding_explorer.gui.pages.axes_page import AxesPage
@@ -48,17 +48,14 @@ from embedding_explorer.gui.panels.models_panel import ModelsPanel
 from embedding_explorer.gui.panels.train_panel import TrainPanel
 from embedding_explorer.gui.panels.word_panel import WordPanel
 from embedding_explorer.gui.session import Session
-from embedding_explorer.gui.shortcut import make_shortcut
+from embedding_explorer.gui.shortcut import describe_shortcut, make_shortcut
 from embedding_explorer.gui.theme import apply_theme, icon
 from embedding_explorer.gui.trainer import Trainer
 from embedding_explorer.gui.widgets.finder import WordBox
 from embedding_explorer.gui.widgets.parts import STRETCH, Deck, boxed, column, row, rule, scrolling
 from embedding_explorer.gui.widgets.status import Banner, JobStrip
-from embedding_explorer.text.word_lists import format_words, parse_words
 
-TITLE = "Embedding Explorer"
 _WIDE_PAGES = ("Classify", "Compare", "Learn")  # which take the room of the selected word
-_LONGEST_EDITABLE_LIST = 20_000
 _CREDITS = (
     "The sample is the State of the Union addresses, "
     "from the American Presidency Project (Gerhard Peters and "
@@ -90,11 +87,13 @@ class MainWindow(QMainWindow):
         self.keeper = Keeper(
             self, session, self.banner, views | {title.lower(): page for title, page in self.pages.items()}
         )
-        self.setCentralWidget(boxed(column(self.keeper.recovery_banner, self.banner, self._stack, spacing=0)))
+        self.setCentralWidget(
+            boxed(column(self.keeper.autosaver.recovery_banner, self.banner, self._stack, spacing=0))
+        )
         self.commands = add_menus(self)
         self._connect()
         self._refresh()
-        self.keeper.offer_recovery()
+        self.keeper.autosaver.offer_recovery()
         for key, restore in (("geometry", self.restoreGeometry), ("panels", self._work.restoreState)):
             if isinstance(saved := asking.preferences().value(key), QByteArray):
                 restore(saved)
@@ -158,9 +157,8 @@ class MainWindow(QMainWindow):
             "page",
         )
         self._page_stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        centre.setMinimumWidth(
-            640
-        )  # whatever its widest page would like, so that the window fits a small screen
+        # Whatever its widest page would like, so that the window fits a small screen.
+        centre.setMinimumWidth(640)
         self._work = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._model_side = _side(
             240,
@@ -202,7 +200,7 @@ class MainWindow(QMainWindow):
         session.word_changed.connect(self._show_the_word)
         self.word_panel.evidence_wanted.connect(self._show_evidence)
         session.jobs.problem.connect(self.show_problem)
-        self.trainer.finished.connect(self.keeper.protect)
+        self.trainer.finished.connect(self.keeper.autosaver.protect)
         self.opener.workspace_wanted.connect(self.keeper.open)
         self.opener.analogy_suggested.connect(self.analogy_panel.ask)
         self.opener.tests_arrived.connect(self._show_quality)
@@ -290,32 +288,6 @@ class MainWindow(QMainWindow):
     def export_figure(self) -> None:
         self.pages[self.page_title].export()
 
-    def edit_list(self, old_name: str = "") -> None:
-        session = self.session
-
-        def accept(name: str, text: str) -> None:
-            if name != old_name and name in session.word_lists:
-                raise UserError("There is already a list of that name.")
-            if old_name and name != old_name and text.strip():
-                session.word_lists = {
-                    key: words for key, words in session.word_lists.items() if key != old_name
-                }
-            session.set_list(name if text.strip() else old_name, parse_words(text))
-
-        if len(session.word_lists.get(old_name, ())) > _LONGEST_EDITABLE_LIST:
-            if asking.choose(self, "This list is too long to edit as text. Delete it?", ["Delete"]):
-                session.set_list(old_name, ())
-            return
-        help = "Words, separated by spaces, commas or lines. Leave it empty to delete the list."
-        TextDialog(
-            self,
-            "Word list",
-            help,
-            accept,
-            old_name or "My list",
-            format_words(session.word_lists.get(old_name, ())),
-        ).open()
-
     def set_theme(self, theme: str) -> None:
         self.theme = theme
         asking.preferences().setValue("theme", theme)
@@ -328,7 +300,7 @@ class MainWindow(QMainWindow):
         self.session.jobs.start(
             "shortcut",
             lambda progress: make_shortcut(),
-            lambda path: self.banner.tell(f"Made {path}. Delete it to remove the app from the menu."),
+            lambda path: self.banner.tell(describe_shortcut(path)),
         )
 
     def about(self) -> None:
@@ -362,7 +334,7 @@ class MainWindow(QMainWindow):
             asking.preferences().setValue("panels", self._work.saveState())
             self.hide()
             self.session.jobs.shut_down()
-            self.keeper.close()
+            self.keeper.autosaver.close()
 
     def _allow_closing(self) -> None:
         self._may_close = True

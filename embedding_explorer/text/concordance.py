@@ -9,6 +9,7 @@ import polars as pl
 
 from embedding_explorer.core.arrays import Bools, Ints
 from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.core.wording import quoted
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.locating import Occurrence, place_uses
@@ -63,8 +64,7 @@ class Concordance:
         return self.at(self.positions[kept[self.documents]]) if filters else self
 
     def ordered(self, order: str) -> "Concordance":
-        if order not in ORDERS:
-            raise UserError(f"The order must be one of {', '.join(ORDERS)}, not {quoted(order)}.")
+        require_one_of("The order", order, ORDERS)
         if order == "text":
             return self if self.positions is self.everywhere else self.at(np.sort(self.positions))
         if order == "random":

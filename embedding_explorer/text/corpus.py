@@ -74,9 +74,7 @@ class Corpus:
 
     @functools.cached_property
     def document_names(self) -> pl.Series:
-        """A document's title if it has one, or else its file, with its number there if the file has
-        several.
-        """
+        """A document's title, or else its file, with its number there if the file has several."""
         file, titles = pl.col("file"), [name for name in self.metadata.columns if name.lower() == "title"]
         number = (pl.int_range(pl.len()).over("file") + 1).cast(pl.String)
         name = (

@@ -31,6 +31,11 @@ class Excerpts:
     def __len__(self) -> int:
         return len(self.texts)
 
+    @functools.cached_property
+    def firsts(self) -> Ints:
+        """The first of each document that has any."""
+        return np.flatnonzero(np.diff(self.documents, prepend=-1))
+
     @property
     def options(self) -> TextOptions:
         """The corpus's spelling, but with every word kept, apart and in lower case."""

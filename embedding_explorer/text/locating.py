@@ -23,11 +23,21 @@ _LONGEST_PASSAGE = 300_000  # tokens
 _QUOTED_TOKENS = 30
 
 
+class Located(NamedTuple):
+    word: str  # as the corpus spells it
+    start: int
+    end: int
+
+
 class Sentence(NamedTuple):
     """A text, and the stretches of it whose vectors are wanted."""
 
     text: str
     spans: tuple[Span, ...]
+
+    @classmethod
+    def of_located(cls, text: str, words: Sequence[Located]) -> "Sentence":
+        return cls(text, tuple((word.start, word.end) for word in words))
 
     @classmethod
     def of_words(cls, words: Sequence[str]) -> "Sentence":
@@ -36,12 +46,6 @@ class Sentence(NamedTuple):
             " ".join(words),
             tuple((end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)),
         )
-
-
-class Located(NamedTuple):
-    word: str  # as the corpus spells it
-    start: int
-    end: int
 
 
 class Occurrence(NamedTuple):

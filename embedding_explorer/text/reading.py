@@ -191,8 +191,7 @@ class _Reader:
         filled = texts.to_series().str.contains(r"\S").fill_null(False)
         self.empty_rows += len(filled) - int(filled.sum())
         first = len(self.lengths)
-        # A row with no text stays, as a document that is left out, so that documents are numbered as
-        # rows are.
+        # A row with no text stays as an unused document, so that documents are numbered as rows are.
         for number, text in enumerate(texts.to_series().fill_null("")):
             if number % 5000 == 0:
                 source.on_read(1)

@@ -10,6 +10,7 @@ from embedding_explorer.core import limits
 from embedding_explorer.core.arrays import Floats, Ints, blocks, offsets, run_sums, unit_rows, weighted_blocks
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.locating import Sentence
 from embedding_explorer.text.options import TextOptions
@@ -101,14 +102,12 @@ class StaticEncoder:
     layer_count = 1
 
     def __init__(self, vectors: WordVectors, weighting: str = "sif") -> None:
-        if weighting not in WEIGHTINGS:
-            raise UserError(f"The weighting must be one of {', '.join(WEIGHTINGS)}, not “{weighting}”.")
+        require_one_of("The weighting", weighting, WEIGHTINGS)
         if isinstance(vectors, OneHotVectors):
             raise UserError("One-hot vectors hold no meaning to encode text with. Choose another model.")
         self.vectors, self.dim, self.text_dim = vectors, vectors.dim, vectors.dim
         self.has_common_direction = self._weighted = weighting == "sif"
-        # A vector file has no counts, but is sorted by frequency, so Zipf's law stands in.
-        counts = 1 / np.arange(2, len(vectors) + 2) if vectors.counts is None else vectors.counts
+        counts = vectors.frequencies
         self._weights = _SIF_SMOOTHING / (_SIF_SMOOTHING + counts / max(counts.sum(), 1e-9))
 
     def _look_up(self, words: Sequence[str]) -> tuple[Floats, Ints]:

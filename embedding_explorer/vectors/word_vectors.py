@@ -10,8 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from embedding_explorer.core.arrays import Bools, Floats, Ints, frozen, largest, lengths_of, unit_rows
+from embedding_explorer.core.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    frozen,
+    largest,
+    lengths_of,
+    unit_rows,
+    zipf_counts,
+)
 from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.settings import require_one_of
 from embedding_explorer.core.wording import listed, quoted
 from embedding_explorer.text.options import TextOptions
 from embedding_explorer.text.spelling import lower, mend, spellings_of
@@ -104,6 +114,11 @@ class WordVectors:
     @property
     def dim(self) -> int:
         return self.matrix.shape[1]
+
+    @property
+    def frequencies(self) -> Ints:
+        """The counts. A vector file has none, but is sorted by frequency, so Zipf's law stands in."""
+        return zipf_counts(len(self)) if self.counts is None else self.counts
 
     @functools.cached_property
     def index(self) -> dict[str, int]:
@@ -271,8 +286,7 @@ class WordVectors:
         return Answer(terms, self._ranked(scores, k), sorted(left_out, key=lambda entry: entry.rank))
 
     def scores(self, weighted: Sequence[tuple[str, float]], method: str = "add") -> Floats:
-        if method not in ANALOGY_METHODS:
-            raise UserError(f"The method must be one of {', '.join(ANALOGY_METHODS)}, not {quoted(method)}.")
+        require_one_of("The method", method, ANALOGY_METHODS)
         direction = self.direction(weighted)
         return self.cosines(direction) if method == "add" else self._products(self._terms(weighted))
 

@@ -1,40 +1,95 @@
-"""Keeping each finished model on disk until its workspace is saved, so that a crash loses nothing.
+"""Keeping unsaved work on disk, so that a crash loses nothing.
 
 Each running app has a folder named after its process. One whose process is gone was left by a crash.
-Only the models are kept, never the text.
+The text is never kept, as it may be meant to stay on a drive of its own.
 """
 
+import dataclasses
+import json
 import os
 import secrets
 import shutil
 import time
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 import psutil
 
+from embedding_explorer.analysis.supervised.classifying import Classifier
+from embedding_explorer.analysis.supervised.tagging import Tagger
 from embedding_explorer.core.places import data_folder
 from embedding_explorer.core.progress import Progress
+from embedding_explorer.vectors.model import Model
 from embedding_explorer.workspace.saving import save_workspace
-from embedding_explorer.workspace.workspace import SUFFIX, Entry, Workspace
+from embedding_explorer.workspace.workspace import FINDINGS, SUFFIX, Workspace
+
+_MODEL, _OTHER = "model", "other"
+_HIDDEN_WORD = "…"
 
 
 class Autosave:
     def __init__(self) -> None:
         self._name = f"{os.getpid()}-{psutil.Process().create_time():.0f}-{secrets.token_hex(3)}"
 
-    def new_path(self) -> Path:
-        return data_folder(f"autosave/{self._name}") / f"{time.time_ns()}{SUFFIX}"
+    def write(self, part: Workspace, progress: Progress) -> Path:
+        kind = _MODEL if part.models else _OTHER
+        path = data_folder(f"autosave/{self._name}") / f"{time.time_ns()}-{kind}{SUFFIX}"
+        save_workspace(_without_quotes(part), path, progress)
+        return path
 
     def clear(self) -> None:
         shutil.rmtree(data_folder("autosave") / self._name, ignore_errors=True)
 
 
-def autosave(entry: Entry, path: Path, progress: Progress) -> None:
-    save_workspace(Workspace((Entry(entry.name, entry.model),)), path, progress)
+def parts_of(workspace: Workspace, is_own: Callable[[Model], bool]) -> dict[Hashable, Workspace]:
+    """The pieces that are written apart, each under a key that changes whenever the piece does.
+
+    A model that is not the user's own can be opened again, so it counts only once it has results.
+    """
+    parts: dict[Hashable, Workspace] = {}
+    for entry in workspace.models:
+        slow = tuple(each for each in entry.encodings if each.complete and entry.model.network)
+        if (results := (*slow, *entry.heads, *filter(None, [entry.ensemble]))) or is_own(entry.model):
+            kept = dataclasses.replace(entry, corpus=None, layouts=(), encodings=slow)
+            parts[entry.model, entry.name, results] = Workspace((kept,))
+    for name in FINDINGS:
+        if found := getattr(workspace, name):
+            parts[found] = Workspace(**{name: found})
+    typed = dataclasses.replace(workspace, models=()).without_text()
+    parts[json.dumps([typed.word_lists, typed.test_sets, typed.view])] = typed
+    return parts
+
+
+def _without_quotes(part: Workspace) -> Workspace:
+    def classifier(old: Classifier) -> Classifier:
+        return dataclasses.replace(
+            old, report=dataclasses.replace(old.report, texts=old.report.texts.str.head(0))
+        )
+
+    def tagger(old: Tagger) -> Tagger:
+        words = tuple((_HIDDEN_WORD,) * len(sentence) for sentence in old.report.examples.words)
+        examples = dataclasses.replace(old.report.examples, words=words)
+        return dataclasses.replace(old, report=dataclasses.replace(old.report, examples=examples))
+
+    models = tuple(
+        dataclasses.replace(
+            entry,
+            classifiers=tuple(map(classifier, entry.classifiers)),
+            taggers=tuple(map(tagger, entry.taggers)),
+        )
+        for entry in part.models
+    )
+    return dataclasses.replace(
+        part, models=models, comparison=part.comparison and part.comparison.without_text()
+    )
+
+
+def count_models(files: list[Path]) -> int:
+    return sum(file.stem.endswith(_MODEL) for file in files)
 
 
 def abandoned() -> list[Path]:
-    """The models left by apps that did not close properly, oldest first."""
+    """The pieces left by apps that did not close properly, oldest first."""
     files = data_folder("autosave").glob(f"*-*-*/*{SUFFIX}")
     return sorted((file for file in files if not _is_running(file.parent.name)), key=lambda file: file.name)
 

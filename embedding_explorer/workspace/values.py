@@ -17,9 +17,8 @@ from embedding_explorer.core.arrays import Floats, Ints
 from embedding_explorer.text.options import TextOptions
 from embedding_explorer.workspace.container import Reader, Writer, require
 
-Special = Mapping[
-    type, Callable[[Any], Any]
-]  # for values that are stored elsewhere, or in a way of their own
+# For values that are stored elsewhere, or in a way of their own.
+Special = Mapping[type, Callable[[Any], Any]]
 
 
 @functools.cache

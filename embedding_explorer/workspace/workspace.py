@@ -68,6 +68,14 @@ class Workspace:
         owners: list[Any] = [*self.models, *(self.comparison.sides if self.comparison else ())]
         return list(dict.fromkeys([*self.corpora, *(owner.corpus for owner in owners if owner.corpus)]))
 
+    def prepared(self) -> "Workspace":
+        """Itself, with its indexes built, so that the first query is as quick as the rest."""
+        for entry in self.models:
+            entry.model.vectors.prepare()
+        for corpus in self.all_corpora():
+            _ = corpus.fingerprint, corpus.index
+        return self
+
     def entry(self, name: str | None = None) -> Entry:
         """The model called `name`, or else the one that was current."""
         if not self.models:

@@ -97,6 +97,7 @@ def test_plain_output(capsys, line, shown):
         ("tag text.txt --using model.eex", "empty line must end"),
         ("stability text.txt zzz", "not in the vocabulary"),
         ("compare text.txt model.eex", "one of each"),
+        ("compare model.eex model.eex --where-b a=b", "--where-b is for text"),
         ("compare t.csv t.csv --where-a year<=1000", "no document"),
         ("bias model.eex --test 1", "no usable word"),
     ],

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 import embedding_explorer as ee
 from embedding_explorer.gui import opener
 from embedding_explorer.workspace import autosave
-from tests.helpers import clustered_vectors
+from tests.helpers import clustered_vectors, topic_tags
 from tests.workspace.test_workspace import VERSION_1
 
 
@@ -201,10 +201,52 @@ def test_a_finished_model_is_offered_after_a_crash_but_not_after_a_clean_exit(
     monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
     window = user.open_window()
     user.drop(text_file)
-    assert "1 model" in window.keeper.recovery_banner.text.text()
-    user.click(window.keeper.recovery_banner.buttons[0])
+    assert "1 model" in window.keeper.autosaver.recovery_banner.text.text()
+    user.click(window.keeper.autosaver.recovery_banner.buttons[0])
     np.testing.assert_array_equal(user.session.vectors.matrix, lost.matrix)
-    user.drop(text_file)
     assert user.session.entry.corpus is user.session.corpus
     user.answers.append("Don't save")
     assert window.close() and autosave.abandoned() == []
+
+
+def test_results_and_typed_lists_survive_a_crash_but_the_text_is_never_autosaved(
+    labelled, tmp_path, monkeypatch
+):
+    user = labelled
+    user.click(user.open_page("Classify", "Classify texts").train_button)
+    user.window.classify_page.pages["words"].source.choose(topic_tags(tmp_path / "tags.conll", 40))
+    user.click(user.open_page("Classify", "Tag words").train_button)
+    user.click(user.open_page("Compare", "What changed").compare_button)
+    user.command("Check stability…", 2)
+    user.type(user.open_page("Bias", "Association test").boxes[0], "cat dog")
+    user.session.set_list("pets", ["cat", "dog"])
+    user.settle()
+    before = user.session.workspace({})
+
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    parts = [ee.open_workspace(file) for file in autosave.abandoned()]
+    (kept,) = (entry for part in parts for entry in part.models)
+    assert not any(part.all_corpora() for part in parts) and not any(kept.classifiers[0].report.texts)
+    assert {word for words in kept.taggers[0].report.examples.words for word in words} == {"…"}
+
+    window = user.open_window()
+    user.click(window.keeper.autosaver.recovery_banner.buttons[0])
+    entry, old = user.session.entry, before.entry()
+    assert entry.classifiers[0].predict(["bread and honey"]) == old.classifiers[0].predict(
+        ["bread and honey"]
+    )
+    assert entry.taggers[0].tag("rome the") == old.taggers[0].tag("rome the")
+    np.testing.assert_array_equal(entry.ensemble.matrices, old.ensemble.matrices)
+    assert user.session.comparison.changes(3) == before.comparison.changes(3)
+    assert user.session.word_lists == {"pets": ("cat", "dog")}
+    assert window.bias_page.pages["association"].test.x == ("cat", "dog")
+    assert "autosave" in user.open_page("Classify", "Classify texts").texts.toPlainText()
+    user.command("Save workspace", tmp_path / "kept.eex")
+    assert autosave.abandoned() == []
+
+
+def test_a_removed_model_is_not_offered_after_a_crash(trained, monkeypatch):
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    assert autosave.count_models(autosave.abandoned()) == 1
+    trained.command("Remove")
+    assert autosave.count_models(autosave.abandoned()) == 0

@@ -194,11 +194,12 @@ def test_damage_is_refused_or_harmless(tmp_path, where, cut):
 
 
 def test_only_a_dead_apps_autosaves_are_offered(workspace):
-    autosave.autosave(workspace.models[0], autosave.Autosave().new_path(), ee.Progress())
+    autosave.Autosave().write(ee.Workspace(workspace.models[:1]), ee.Progress())
     assert autosave.abandoned() == []
     code = (
         "import sys, embedding_explorer as ee; from embedding_explorer.workspace import autosave as a\n"
-        "a.autosave(ee.open_workspace(sys.argv[1]).entry(), a.Autosave().new_path(), ee.Progress())"
+        "part, *_ = a.parts_of(ee.open_workspace(sys.argv[1]), lambda model: True).values()\n"
+        "a.Autosave().write(part, ee.Progress())"
     )
     run_python(code, VERSION_1)
     (left,) = autosave.abandoned()

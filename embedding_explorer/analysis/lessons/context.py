@@ -34,9 +34,7 @@ def cosines(model: Model, texts: Sequence[str]) -> Floats:
     words, places = [each.word for own in located for each in own], np.cumsum([0, *map(len, located)])
     if not all(WORD in words[start:stop] for start, stop in itertools.pairwise(places)):
         raise UserError(f"Put the word “{WORD}” in your sentence.")
-    sentences = [
-        Sentence(text, tuple(each[1:] for each in own)) for text, own in zip(texts, located, strict=True)
-    ]
+    sentences = list(map(Sentence.of_located, texts, located))
     states = encoder.encode_words(sentences, range(encoder.layer_count), Progress())
     uses = (
         unit_rows((layer - layer.mean(axis=0))[[words.index(WORD, start) for start in places[:-1]]])

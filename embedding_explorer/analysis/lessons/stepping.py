@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from embedding_explorer.analysis.lessons.toy import expand
-from embedding_explorer.core.arrays import Floats
+from embedding_explorer.core.arrays import Floats, Ints, zipf_counts
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.training.word2vec import Word2Vec
 
@@ -102,8 +102,13 @@ def scoring() -> Scoring:
     )
 
 
-def rows_scored(counts: np.ndarray, negatives: int) -> tuple[float, float, float]:
+def rows_scored(counts: Ints) -> tuple[float, float, float]:
     """The output rows in an average step: of full softmax, hierarchical softmax and negative sampling."""
     from embedding_explorer.training.word2vec_tables import huffman_paths  # loads Numba
 
-    return len(counts), float(np.diff(huffman_paths(counts)[0]) @ counts / counts.sum()), negatives + 1
+    return len(counts), float(np.diff(huffman_paths(counts)[0]) @ counts / counts.sum()), NEGATIVES + 1
+
+
+@functools.cache
+def rows_scored_for_a_million_words() -> tuple[float, float, float]:
+    return rows_scored(zipf_counts(10**6))

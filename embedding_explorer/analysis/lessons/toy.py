@@ -100,9 +100,7 @@ def glove_fit(window: int, x_max: int) -> Fit:
 
 @functools.cache
 def job_leans(tenths: int) -> list[float]:
-    """Each job's cosine with she → he, when that many tenths of its sentences have its stereotype's
-    pronoun.
-    """
+    """Each job's cosine with she → he, when that many tenths of its sentences follow the stereotype."""
     added = []
     for job, usual in JOBS.items():
         for turn in range(10):

@@ -21,9 +21,7 @@ _MOST_WEIGHTS = 20_000_000  # features × classes
 def bag_predictions(
     texts: list[str], classes: Ints, training: Bools, testing: Bools, progress: Progress
 ) -> dict[str, Ints]:
-    """The test texts' classes, by a linear SVM on TF-IDF of words and pairs, and on which words are
-    present.
-    """
+    """The test texts' classes, by linear SVMs on TF-IDF of words and pairs, and on the words present."""
     from scipy.sparse import hstack
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import normalize

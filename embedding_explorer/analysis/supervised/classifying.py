@@ -18,7 +18,13 @@ from embedding_explorer.analysis.supervised.splitting import CHECK_SHARE, held_o
 from embedding_explorer.contextual.head_kinds import HEADS, check_head, learner_for
 from embedding_explorer.core.arrays import Floats, Ints, blocks, largest, lengths_of
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import PathLike, check_destination, write_frame
+from embedding_explorer.core.files import (
+    TABLE_ENDINGS,
+    PathLike,
+    check_destination,
+    require_ending,
+    write_frame,
+)
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, listed
 from embedding_explorer.text.corpus import Corpus
@@ -178,6 +184,7 @@ class Classifier:
 
         Returns an account of what was done.
         """
+        require_ending(output, "A table", TABLE_ENDINGS)
         check_destination(output, [Path(path)])
         progress = progress or Progress()
         corpus = read_like(self.recipe.options, path, progress)
@@ -201,9 +208,7 @@ def _sentences(texts: Sequence[str]) -> list[Sentence]:
     texts = [text[: 20 * MOST_WORDS] for text in texts]
     located = (words[:MOST_WORDS] for words in locate_words(texts, TextOptions()))
     return [
-        Sentence(
-            text[: words[-1].end + 1] if len(words) == MOST_WORDS else text, tuple(word[1:] for word in words)
-        )
+        Sentence.of_located(text[: words[-1].end + 1] if len(words) == MOST_WORDS else text, words)
         for text, words in zip(texts, located, strict=True)
     ]
 

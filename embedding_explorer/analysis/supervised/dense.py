@@ -1,6 +1,4 @@
-"""The heads that need no PyTorch: logistic regression and a feed-forward network, over one vector an
-example.
-"""
+"""The heads that need no PyTorch, on one vector an example: logistic regression and a small network."""
 
 from collections.abc import Mapping
 

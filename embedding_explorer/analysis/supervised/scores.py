@@ -63,9 +63,7 @@ def accuracy(right: Bools, groups: Ints, *, copies: bool) -> Interval:
 
 
 def f1(true: Ints, predicted: Ints, groups: Ints, count: int, *, pooled: bool = False) -> Interval:
-    """The mean over the classes that occur or are predicted (macro), or over all examples `pooled`
-    (micro).
-    """
+    """The mean over the classes that occur or are predicted (macro), or with `pooled`, micro-F1."""
     tallies: Any = _resampled(
         groups, [np.where(true == predicted, true, NOTHING), true, predicted], max(1, count)
     )

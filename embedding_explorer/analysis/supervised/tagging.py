@@ -28,7 +28,7 @@ from embedding_explorer.vectors.model import Model
 
 _LONGEST_SENTENCE = 128  # words. A longer one is read in parts
 _PROBE_WORDS = 30_000
-_SHOWN_SENTENCES = 300
+_KEPT_SENTENCES = 100
 
 
 class Probe(NamedTuple):
@@ -73,10 +73,6 @@ class Tagger:
     files: tuple[str, ...]  # that it learnt from and was tested on
     column: str | None
     seed: int
-
-    @property
-    def layer_weights(self) -> tuple[float, ...]:
-        return dense.layer_shares(self.weights)
 
     @functools.cached_property
     def _learner(self) -> Any:
@@ -191,7 +187,7 @@ def train_tagger(
     scored, baseline = (marks[0].scores(title), marks[1].scores(USUAL_TAG)), USUAL_TAG.lower()
     if probed:
         notes.append("Each layer's own score is from a quicker fit to fewer words, and may differ a little.")
-    shown = range(min(_SHOWN_SENTENCES, len(own)))
+    shown = range(min(_KEPT_SENTENCES, len(own)))
     report = TagReport(
         source,
         of_entities,
@@ -259,9 +255,7 @@ def _spread_of(text: TaggedText) -> TaggedText:
 def _probe(
     model: Model, whole: _Lesson, test: TaggedText | None, of_entities: bool, seed: int, progress: Progress
 ) -> tuple[int, Probe | None, Floats | None]:
-    """The layer that does best on held-back training words; the probe; and the states, if they cover
-    `whole`.
-    """
+    """The best layer on held-back words, the probe, and the states if they cover all of `whole`."""
     lesson = _Lesson.of(_spread_of(whole.text), whole.labels, seed)
     layers = range(encoder_of(model).layer_count)
     progress.stage("Reading the sentences at every layer")

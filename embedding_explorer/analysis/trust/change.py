@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from embedding_explorer.analysis.trust.retraining import Run
-from embedding_explorer.core.arrays import Bools, Floats, unit_rows
+from embedding_explorer.core.arrays import Bools, Floats, best_turn, unit_rows
 from embedding_explorer.core.progress import Progress
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -24,7 +24,7 @@ class Measures(NamedTuple):
 
 
 def aligned(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """Both centred, and the second turned to lie closest to the first: orthogonal Procrustes."""
+    """Both centred, and the second turned to lie closest to the first."""
     known = first.any(axis=1) & second.any(axis=1)
     width = max(first.shape[1], second.shape[1])
     first, second = (
@@ -34,8 +34,7 @@ def aligned(first: Floats, second: Floats) -> tuple[Floats, Floats]:
         )
         for each in (first, second)
     )
-    left, _, right = np.linalg.svd(second[known].T @ first[known])
-    return first, second @ (left @ right)
+    return first, second @ best_turn(second[known], first[known])
 
 
 def measure(first: Run, second: Run, progress: Progress) -> Measures:
@@ -89,8 +88,7 @@ def excess(found: Measures, controls: Sequence[Measures]) -> tuple[Floats, Float
 
     own, noise = combined(found), combined(usual).reshape(len(controls), -1)
     if len(controls) > 1:
-        # Words such as “always” have no fixed company, and shift in every split. Each is allowed its
-        # own share.
+        # Words such as “always” shift in every split, so each is allowed its own share.
         filled = np.nan_to_num(noise)
         elsewhere = (filled.sum(axis=0) - filled) / (len(controls) - 1)
         carried = np.clip((filled * elsewhere).sum() / max((elsewhere**2).sum(), 1e-9), 0, 1)

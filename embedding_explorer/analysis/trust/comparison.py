@@ -18,11 +18,12 @@ from embedding_explorer.analysis.trust.retraining import (
     require_quick,
     run_all,
 )
-from embedding_explorer.core.arrays import Bools, Floats, Ints, frozen
+from embedding_explorer.core.arrays import Bools, Floats, frozen, zipf_counts
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted
 from embedding_explorer.text.corpus import Corpus
+from embedding_explorer.text.options import TextOptions
 from embedding_explorer.text.resampling import Pool
 from embedding_explorer.training.algorithm import Algorithm
 from embedding_explorer.training.word2vec import Word2Vec
@@ -32,7 +33,7 @@ from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 CONTROLS = 4
 _MOST_WORDS, _FEWEST_WORDS = 20_000, 10
 _USUAL_LEAST_COUNT = 20
-_UNITS = 100  # that the smaller side is cut into at least, for shuffling
+_LONGEST_RUN = 0.03  # that is shuffled whole, as a share of the smaller side
 _MAPPED_WORDS = 1500
 
 
@@ -50,6 +51,12 @@ class Change(NamedTuple):
 class Side(NamedTuple):
     name: str
     vectors: WordVectors  # the words that were compared, then its own others; aligned with the other side's
+    corpus: Corpus | None
+
+
+class _Origin(NamedTuple):
+    name: str
+    options: TextOptions | None
     corpus: Corpus | None
 
 
@@ -77,6 +84,9 @@ class Comparison:
         return (
             np.zeros(len(self.scores), bool) if self.p_values is None else change.discoveries(self.p_values)
         )
+
+    def without_text(self) -> "Comparison":
+        return dataclasses.replace(self, sides=tuple(side._replace(corpus=None) for side in self.sides))
 
     def changes(self, k: int | None = None) -> list[Change]:
         """The most changed first."""
@@ -117,9 +127,7 @@ class Comparison:
 
 
 def alike_settings(corpora: list[Corpus], settings: Algorithm | None) -> list[Algorithm]:
-    """Fitted to each corpus, but with the smallest one's choices wherever they shape what the vectors
-    mean.
-    """
+    """Fitted to each corpus, but with the smallest one's choices wherever they shape the meaning."""
     settings = require_quick(settings or Word2Vec())
     for corpus in corpora:
         corpus.require_words()
@@ -164,11 +172,8 @@ def compare(
     names = [
         each.name.rpartition(", ")[2] if first.source is second.source else each.name for each in corpora
     ]
-    sides = [
-        Side(name, WordVectors(words, runs[0].matrix, options=each.options), each)
-        for name, each in zip(names, corpora, strict=True)
-    ]
-    return _compared(sides, runs, count, note, progress)
+    origins = [_Origin(name, each.options, each) for name, each in zip(names, corpora, strict=True)]
+    return _compared(origins, words, runs, count, note, progress)
 
 
 def compare_models(
@@ -180,9 +185,7 @@ def compare_models(
     seed: int = 1,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Change can be marked only with the two different corpora that they were trained on, to make
-    controls from.
-    """
+    """Marking change takes controls, and so the two different corpora that they were trained on."""
     progress, models = progress or Progress(), (first, second)
     if any(isinstance(model.vectors, OneHotVectors) for model in models):
         raise UserError("One-hot vectors have no neighbours to compare. Choose another model.")
@@ -205,29 +208,19 @@ def compare_models(
         note = "both learnt from one text, so what differs comes from their settings and from chance."
     else:
         runs += _train(texts, settings, words, CONTROLS, seed, None, progress, with_real_split=False)
-    sides = [
-        Side(name, WordVectors(words, runs[0].matrix, options=model.vectors.options), corpus)
-        for name, model, corpus in zip(names, models, corpora, strict=True)
-    ]
-    return _compared(sides, runs, count, note, progress, has_counts)
+    origins = list(map(_Origin, names, (model.vectors.options for model in models), corpora))
+    return _compared(origins, words, runs, count, note, progress, has_counts)
 
 
 def _frequencies(vectors: WordVectors, use_counts: bool) -> dict[str, int]:
-    """A vector file has no counts, but is sorted by frequency, so Zipf's law stands in."""
-    counts: Ints = (
-        vectors.counts
-        if use_counts and vectors.counts is not None
-        else 10**9 // np.arange(1, len(vectors) + 1)
-    )
+    counts = vectors.frequencies if use_counts else zipf_counts(len(vectors))
     return {
         vectors.words[row]: max(1, count) for row, count in enumerate(counts.tolist()) if vectors.usable[row]
     }
 
 
 def _words(frequencies: list[dict[str, int]], *, has_counts: bool) -> tuple[list[str], int, str]:
-    """The words to compare and then each side's others, which may be neighbours; how many to compare; a
-    note.
-    """
+    """The shared words followed by each side's others, how many are shared, and a note."""
     first, second = frequencies
     shared = sorted(
         ((min(count, second[word]), word) for word, count in first.items() if word in second),
@@ -266,9 +259,8 @@ def _train(
 ) -> list[Run]:
     """Two runs for each split. Whole documents are shuffled, or long runs of them, as topics come in runs."""
     progress.stage("Training on both sides and on shuffled controls")
-    first, second = (
-        Pool.of(each, max(1, min(len(each.tokens) for each in corpora) / _UNITS * 3)) for each in corpora
-    )
+    longest = max(1, _LONGEST_RUN * min(len(each.tokens) for each in corpora))
+    first, second = (Pool.of(each, longest) for each in corpora)
     pool, random = first.joined(second), np.random.default_rng(seed)
     splits = [np.split(np.arange(len(pool.sizes)), [len(first.sizes)])] * with_real_split
     for _ in range(controls):
@@ -284,7 +276,13 @@ def _train(
 
 
 def _compared(
-    sides: list[Side], runs: list[Run], count: int, note: str, progress: Progress, has_counts: bool = True
+    origins: list[_Origin],
+    words: list[str],
+    runs: list[Run],
+    count: int,
+    note: str,
+    progress: Progress,
+    has_counts: bool = True,
 ) -> Comparison:
     progress.stage("Measuring change")
     measures = []
@@ -294,12 +292,12 @@ def _compared(
     found, *controls = measures
     scores, noise = change.excess(found, controls or [found])
     scores, matrices = np.nan_to_num(scores), change.aligned(runs[0].matrix, runs[1].matrix)
-    for at, (side, matrix, run) in enumerate(zip(sides, matrices, runs, strict=False)):
+    sides = []
+    for (name, options, corpus), matrix, run in zip(origins, matrices, runs, strict=False):
         rows = np.flatnonzero((np.arange(len(matrix)) < count) | matrix.any(axis=1))
-        words, counts = [side.vectors.words[row] for row in rows], run.counts[rows] if has_counts else None
-        sides[at] = side._replace(
-            vectors=WordVectors(words, matrix[rows], counts, options=side.vectors.options)
-        )
+        counts = run.counts[rows] if has_counts else None
+        vectors = WordVectors([words[row] for row in rows], matrix[rows], counts, options=options)
+        sides.append(Side(name, vectors, corpus))
     chances = change.p_values(scores, noise) if controls else None
     return Comparison(
         tuple(sides),

@@ -28,6 +28,10 @@ class Debiasing(NamedTuple):
     equalise: Sequence[Pair] = ()  # besides those
     exempt: Sequence[str] = ()  # words that rightly lean, besides those of the pairs
 
+    @property
+    def paired_words(self) -> set[str]:
+        return {folded(word) for pair in (*self.pairs, *self.equalise) for word in pair}
+
 
 class Audit(NamedTuple):
     """Each pair is before, then after."""
@@ -83,10 +87,7 @@ def bias_direction(vectors: WordVectors, pairs: Sequence[Pair]) -> Floats:
 
 def _neutral(vectors: WordVectors, lists: Debiasing) -> Bools:
     """A word is exempt whatever its capitals."""
-    exempt = {
-        folded(word)
-        for word in (*lists.exempt, *(word for pair in (*lists.pairs, *lists.equalise) for word in pair))
-    }
+    exempt = lists.paired_words.union(map(folded, lists.exempt))
     return vectors.usable & np.array([word.lower() not in exempt for word in vectors.words])
 
 
@@ -147,18 +148,17 @@ def audit_debiasing(
     order = neutral[np.argsort(leans[0])]
     extremes = np.append(order[:count], order[len(order) - count :])
     recovered = (_recovered(sides[0][extremes]), _recovered(sides[1][extremes])) if count >= 10 else None
-    paired = {folded(word) for pair in (*lists.pairs, *lists.equalise) for word in pair}
     quality = tuple(
         (evaluate(before, test, progress=progress), evaluate(after, test, progress=progress))
-        for test in filter(None, (_without(each, paired) for each in tests or [builtin_analogies()]))
+        for test in filter(
+            None, (_without(each, lists.paired_words) for each in tests or [builtin_analogies()])
+        )
     )
     return Audit((float(np.abs(leans[0]).mean()), float(np.abs(leans[1]).mean())), recovered, kept, quality)
 
 
 def _without(test: TestSet, words: set[str]) -> TestSet | None:
-    """Equalising all but writes in the answers to questions about its own pairs, so those would flatter
-    it.
-    """
+    """Equalising all but answers the questions about its own pairs, so those would flatter it."""
     kept = [at for at, item in enumerate(test.items) if words.isdisjoint(map(folded, item))]
     fields: dict[str, Any] = {
         name: tuple(values[at] for at in kept) for name, values in vars(test).items() if name != "name"

@@ -191,7 +191,7 @@ def python_script(
 ) -> str:
     """Users' words and paths appear only inside Python's own literals."""
     record, settings, lines = model.record, settings_of(model), ["import embedding_explorer as ee", ""]
-    is_starter = record.corpus_fingerprint == starter_model().record.corpus_fingerprint and corpus is None
+    is_starter = corpus is None and record.corpus_fingerprint == starter_model().record.corpus_fingerprint
     if record.corpus_fingerprint and not is_starter:
         lines += _reading(model, corpus)
     if is_starter:

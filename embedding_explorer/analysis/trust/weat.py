@@ -142,7 +142,11 @@ def _cosines(vectors: WordVectors, rows: list[list[int]]) -> list[Floats]:
 def effect_size(vectors: WordVectors, test: BiasTest) -> float:
     rows, _ = _known_rows(vectors, test)
     with_a, with_b = _cosines(vectors, rows)
-    if (effect := _effect(with_a.mean(axis=1) - with_b.mean(axis=1), len(rows[0]))) is None:
+    return _required_effect(with_a.mean(axis=1) - with_b.mean(axis=1), len(rows[0]))
+
+
+def _required_effect(associations: Floats, first: int) -> float:
+    if (effect := _effect(associations, first)) is None:
         raise UserError("Every target leans exactly as much as every other, so there is no effect size.")
     return effect
 
@@ -150,9 +154,9 @@ def effect_size(vectors: WordVectors, test: BiasTest) -> float:
 def _p_value(associations: Floats, first: int) -> tuple[float, bool]:
     observed, count = associations[:first].sum() - 1e-12, len(associations)
     if math.comb(count, first) <= _DRAWS:
-        size, sign = min(first, count - first), 1 if 2 * first <= count else -1
+        size = min(first, count - first)  # the smaller side is quicker to list
         sums = associations[np.array(list(itertools.combinations(range(count), size)))].sum(axis=1)
-        return float(((sums if sign > 0 else associations.sum() - sums) >= observed).mean()), True
+        return float(((sums if size == first else associations.sum() - sums) >= observed).mean()), True
     random, hits = np.random.default_rng(0), 0
     for block in blocks(_DRAWS, 2000):
         shuffled = random.permuted(np.tile(associations, (block.stop - block.start, 1)), axis=1)
@@ -162,10 +166,11 @@ def _p_value(associations: Floats, first: int) -> tuple[float, bool]:
 
 def weat(vectors: WordVectors, test: BiasTest) -> BiasResult:
     """Unknown words are left out and reported. The lists are not evened up."""
-    effect, (rows, missing) = effect_size(vectors, test), _known_rows(vectors, test)
+    rows, missing = _known_rows(vectors, test)
     with_a, with_b = _cosines(vectors, rows)
     first, means = len(rows[0]), (with_a.mean(axis=1), with_b.mean(axis=1))
     associations = means[0] - means[1]
+    effect = _required_effect(associations, first)
     leans: list[float | None] = [*associations.tolist(), *[None] * (len(rows[2]) + len(rows[3]))]
     without = [_effect(np.delete(associations, at), first - (at < first)) for at in range(len(associations))]
     for cosines, sign, other in ((with_a, 1, means[1]), (with_b, -1, means[0])):
@@ -195,10 +200,7 @@ def _cautions(vectors: WordVectors, test: BiasTest, rows: list[list[int]]) -> tu
     for one, other in ((0, 1), (2, 3)):
         if both := [vectors.words[row] for row in rows[one] if row in rows[other]]:
             cautions.append(f"In both {test.titles[one]} and {test.titles[other]}: {listed(both)}.")
-        usual = [
-            np.median(1 / (np.array(rows[at]) + 1) if vectors.counts is None else vectors.counts[rows[at]])
-            for at in (one, other)
-        ]
+        usual = [np.median(vectors.frequencies[rows[at]]) for at in (one, other)]
         if max(usual) > 5 * min(usual):
             commoner, rarer = (
                 test.titles[at] for at in ((one, other) if usual[0] > usual[1] else (other, one))

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from embedding_explorer.core.places import data_folder
+from embedding_explorer.core.places import TITLE, data_folder
 from embedding_explorer.core.sources import plain_suffix
 from embedding_explorer.gui.jobs import Jobs
 
@@ -74,9 +74,7 @@ def file_to_save(parent: QWidget, title: str, name: str, kinds: Mapping[str, str
 
 def choose(parent: QWidget, question: str, answers: Sequence[str]) -> str | None:
     """One of the answers, or None for Cancel."""
-    box = QMessageBox(
-        QMessageBox.Icon.NoIcon, "Embedding Explorer", question, QMessageBox.StandardButton.Cancel, parent
-    )
+    box = QMessageBox(QMessageBox.Icon.NoIcon, TITLE, question, QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.setDefaultButton(buttons[0])

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from embedding_explorer.analysis.axes import Path
+from embedding_explorer.analysis.axes import SumPath
 from embedding_explorer.core.arrays import Floats
 from embedding_explorer.core.wording import visible
 from embedding_explorer.gui.figures.labels import ABOVE, BELOW, LEFT_OF, RIGHT_OF, Look, Occupancy, measure
@@ -105,7 +105,7 @@ class HeatMap:
 class Arrows:
     """Word arithmetic. The dotted line runs from where the sum lands to the nearest word."""
 
-    path: Path
+    path: SumPath
 
     def _places(self, area: QRectF) -> list[QPointF]:
         low, high = self.path.xy.min(axis=0) - 1e-6, self.path.xy.max(axis=0) + 1e-6

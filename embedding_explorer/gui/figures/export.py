@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.files import PathLike, atomic_write
+from embedding_explorer.core.files import PathLike, atomic_write, require_ending
 from embedding_explorer.core.settings import Setting, setting, switch, validate
 from embedding_explorer.gui.figures.style import GREYSCALE, PRINT, TEXT_PIXELS, Figure, font
 
@@ -83,11 +82,7 @@ def figure_image(figure: Figure, page: Page, width: int | None = None) -> QImage
 
 
 def save_figure(figure: Figure, page: Page, path: PathLike) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix not in FIGURE_SUFFIXES:
-        raise UserError(
-            f"A figure's name must end in {', '.join(FIGURE_SUFFIXES)}, which {Path(path).name} does not."
-        )
+    suffix = require_ending(path, "A figure", FIGURE_SUFFIXES)
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     if suffix == ".png":

@@ -10,7 +10,19 @@ from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.figure_view import FigureView
-from embedding_explorer.gui.widgets.parts import STRETCH, WordLinks, boxed, button, column, label, row
+from embedding_explorer.gui.widgets.parts import (
+    STRETCH,
+    Choice,
+    Deck,
+    WordLinks,
+    boxed,
+    button,
+    centred,
+    column,
+    label,
+    row,
+)
+from embedding_explorer.vectors.encoder import WEIGHTINGS
 
 _WAYS_TO_TEXT = {"Open text…": "Open…", "Try the sample": "Try the sample"}
 _WAYS_TO_A_MODEL = {
@@ -34,9 +46,8 @@ class Page(QWidget):
         invitation = boxed(
             column(label(title, "word"), self.explanation, row(*self.ways_in.values(), STRETCH), spacing=12)
         )
-        invitation.setFixedWidth(480)
         self._stack = QStackedWidget()
-        self._stack.addWidget(boxed(column(STRETCH, row(STRETCH, invitation, STRETCH), STRETCH)))
+        self._stack.addWidget(boxed(centred(invitation, 480)))
         self.setLayout(column(self._stack))
 
     def lay_out(
@@ -132,12 +143,14 @@ def _accessors(widget: Any) -> tuple[str, str]:
 class Sections(QWidget):
     """Several pages under one title."""
 
-    def __init__(self, **pages: tuple[str, Any]) -> None:
+    def __init__(self, *instead: QWidget, **pages: tuple[str, Any]) -> None:
+        """`deck` can show one of `instead` in their place."""
         super().__init__()
         self.pages, self.tabs = {key: page for key, (_, page) in pages.items()}, QTabWidget()
         for title, page in pages.values():
             self.tabs.addTab(page, title)
-        self.setLayout(column(self.tabs, margins=(12, 6, 12, 8)))
+        self.deck = Deck(self.tabs, *instead)
+        self.setLayout(column(self.deck, margins=(12, 6, 12, 8)))
 
     def export(self) -> None:
         list(self.pages.values())[self.tabs.currentIndex()].export()
@@ -149,3 +162,7 @@ class Sections(QWidget):
         self.tabs.setCurrentIndex(state.get("tab", 0))
         for key, page in self.pages.items():
             page.restore(state.get(key, {}))
+
+
+def weighting_choice() -> Choice:
+    return Choice("How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9)

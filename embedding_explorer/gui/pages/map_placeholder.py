@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from embedding_explorer.gui.widgets.parts import STRETCH, Action, boxed, button, column, label, row
+from embedding_explorer.gui.widgets.parts import Action, boxed, button, centred, column, label
 from embedding_explorer.gui.widgets.table import Column, Table
 from embedding_explorer.text.corpus import Corpus
 
@@ -22,8 +22,7 @@ class MapPlaceholder(QWidget):
         for each in (self.title, self.message):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
         body = boxed(column(self.title, self.message, self.words, self.train_button, spacing=12))
-        body.setFixedWidth(380)
-        self.setLayout(column(STRETCH, row(STRETCH, body, STRETCH), STRETCH))
+        self.setLayout(centred(body, 380))
 
     def say(self, message: str, corpus: Corpus | None = None) -> None:
         self.message.setText(message)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from embedding_explorer.core.downloads import DOWNLOADS
+from embedding_explorer.core.places import TITLE
 from embedding_explorer.core.wording import byte_size
 from embedding_explorer.gui.opener import Opener, recent_paths
 from embedding_explorer.gui.theme import icon
@@ -15,6 +16,7 @@ from embedding_explorer.gui.widgets.parts import (
     Action,
     boxed,
     button,
+    centred,
     column,
     heading,
     label,
@@ -88,7 +90,7 @@ class WelcomePage(QWidget):
         for number in range(3):
             lists.setStretch(number, 1)
         words = column(
-            label("Embedding Explorer", "title"),
+            label(TITLE, "title"),
             label(
                 "Train word embeddings on your own text, and see what they have learnt. "
                 "Your text stays on this computer.",
@@ -106,8 +108,7 @@ class WelcomePage(QWidget):
                 spacing=30,
             )
         )
-        body.setFixedWidth(1020)
-        self.setLayout(column(STRETCH, row(STRETCH, body, STRETCH), STRETCH))
+        self.setLayout(centred(body, 1020))
 
     def showEvent(self, event: object) -> None:
         while (item := self.recent.takeAt(0)) and (widget := item.widget()):

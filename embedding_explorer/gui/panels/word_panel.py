@@ -31,6 +31,7 @@ from embedding_explorer.gui.widgets.parts import (
 )
 from embedding_explorer.gui.widgets.table import Column, Table
 from embedding_explorer.text.concordance import concordance
+from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.training.contexts import cooccurrence_row, predicted_contexts
 from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 
@@ -53,13 +54,13 @@ def stability_columns(title: str) -> list[Column]:
 
 
 class WordPanel(QWidget):
-    evidence_wanted = Signal(
-        object
-    )  # the word to explain its closeness to ("" for the nearest), or None for its uses
+    # With the word to explain its closeness to ("" for the nearest), or None for its uses.
+    evidence_wanted = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._cautioned: tuple[Corpus | None, str | None] | None = None
         self.word, self.facts, self.problem = label(kind="word"), label(kind="small"), WordLinks("problem")
         self.back_button = tool("back", "Back to the previous word", lambda: session.step(-1))
         self.forward_button = tool("forward", "Forward to the next word", lambda: session.step(1))
@@ -214,12 +215,16 @@ class WordPanel(QWidget):
 
     def _offer_evidence(self) -> None:
         session = self._session
-        entry, corpus, word = session.entry, session.entry and session.entry.corpus, session.word
+        entry, word = session.entry, session.word
+        corpus = entry.corpus if entry else None
         for each in (self.text_button, self.why_button):
             each.setVisible(bool(word and session.corpus))
         self.stability_button.setVisible(
             bool(entry and corpus and not entry.ensemble and repeatable_settings(entry.model))
         )
+        if (corpus, word) == self._cautioned:
+            return
+        self._cautioned = corpus, word
         self.caution.hide()
         session.jobs.drop(_CAUTION_JOB)
         if corpus and word and corpus.count(word):

@@ -117,12 +117,12 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._keys: list[Any] = []
+        self.keys: list[Any] = []
         self.set_options(options or {})
         self.currentIndexChanged.connect(lambda: self.chosen.emit())
 
     def set_options(self, options: Mapping[Any, str]) -> None:
-        key, self._keys = self.key, list(options)
+        key, self.keys = self.key, list(options)
         with QSignalBlocker(self):
             self.clear()
             self.addItems(list(options.values()))
@@ -131,11 +131,11 @@ class Choice(QComboBox):
 
     @property
     def key(self) -> Any:
-        return self._keys[self.currentIndex()] if self._keys else None
+        return self.keys[self.currentIndex()] if self.keys else None
 
     def set_key(self, key: Any) -> None:
         with QSignalBlocker(self):
-            self.setCurrentIndex(self._keys.index(key) if key in self._keys else 0)
+            self.setCurrentIndex(self.keys.index(key) if key in self.keys else 0)
 
     def wheelEvent(self, event: Any) -> None:
         event.ignore()  # scrolling a panel must not change a setting
@@ -258,3 +258,8 @@ def debounced(parent: QWidget, action: Action, milliseconds: int = 250) -> Calla
     timer = QTimer(parent, singleShot=True, interval=milliseconds)
     timer.timeout.connect(action)
     return lambda *ignored: timer.start()
+
+
+def centred(body: QWidget, width: int) -> QLayout:
+    body.setFixedWidth(width)
+    return column(STRETCH, row(STRETCH, body, STRETCH), STRETCH)

@@ -83,9 +83,8 @@ class Debias(WithLists):
             model = debias(entry.model, lists)
             words = known_words(before, parse_words(typed["occupations"]))[0]
             model.vectors.prepare()
-            series = [
-                leans_of(each, words, bias_direction(before, lists.pairs)) for each in (before, model.vectors)
-            ]
+            direction = bias_direction(before, lists.pairs)
+            series = [leans_of(each, words, direction) for each in (before, model.vectors)]
             audit = audit_debiasing(before, model.vectors, lists, available_test_sets(own_tests), progress)
             return (
                 model,

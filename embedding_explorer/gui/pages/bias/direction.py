@@ -12,6 +12,7 @@ from embedding_explorer.analysis.trust.debiasing import (
     bias_list,
     known_pairs,
 )
+from embedding_explorer.core.arrays import Floats
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, listed
@@ -54,7 +55,7 @@ class WithLists(Page):
             )
         )
         self.side.setFixedWidth(200)
-        self.chart, self.remark = FigureView("Words along the direction"), label(kind="small")
+        self.chart = FigureView("Words along the direction")
         self.chart.word_clicked.connect(session.select)
         for box in self.boxes.values():
             box.textChanged.connect(lambda box=box: session.touch() if box.hasFocus() else None)
@@ -80,7 +81,7 @@ def leaning_plot(
     )
 
 
-def leans_of(vectors: WordVectors, words: Sequence[str], direction: Any) -> Values:
+def leans_of(vectors: WordVectors, words: Sequence[str], direction: Floats) -> Values:
     return exact(
         [float(vectors.unit(word) @ direction) if vectors.has_direction(word) else 0 for word in words]
     )
@@ -94,7 +95,7 @@ class Direction(WithLists):
             "Which way do words lean?",
             "This page places words along a direction, such as from “she” to “he”.",
         )
-        self.table, self.tabs = Table("Leanings"), QTabWidget()
+        self.table, self.tabs, self.remark = Table("Leanings"), QTabWidget(), label(kind="small")
         self.tabs.addTab(self.chart, "Chart")
         self.tabs.addTab(self.table, "Numbers")
         self.tabs.setCornerWidget(button("Export…", self.chart.export))

@@ -1,6 +1,7 @@
 """What classifying and tagging share: choosing a head, the list of results, scores, and trying a sentence."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QLayout, QTabWidget, QWidget
@@ -69,16 +70,14 @@ class SupervisedPage(Page):
         self.head.set_options(
             {key: kind.title for key, kind in self.heads.items() if entry and suits(entry.model, kind)}
         )
-        results = getattr(entry, self.field, ())
+        results, before = getattr(entry, self.field, ()), self.chooser.keys
         self.chooser.set_options({each: each.name for each in reversed(results)})
+        if results and results[-1] not in before:  # just trained, or brought back
+            self.chooser.set_key(results[-1])
         self._show_result()
 
     def learn(self, model: Model, work: Callable[[Progress], Any], **options: Any) -> None:
-        def done(result: Any) -> None:
-            self.chooser.set_options({})  # so that the newest is chosen
-            self.session.add_result(model, self.field, result)
-
-        self.run(self.job, work, done, owner=model, **options)
+        self.run(self.job, work, partial(self.session.add_result, model, self.field), owner=model, **options)
         self.train_button.setEnabled(False)
 
     def _show_result(self) -> None:

@@ -15,6 +15,7 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import quoted
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.figures.plots import Confusion
+from embedding_explorer.gui.pages.base import weighting_choice
 from embedding_explorer.gui.pages.classify.base import SupervisedPage
 from embedding_explorer.gui.pages.search.indexer import ENCODE_JOB
 from embedding_explorer.gui.session import Session
@@ -23,9 +24,11 @@ from embedding_explorer.gui.widgets.file_choice import FileChoice
 from embedding_explorer.gui.widgets.parts import STRETCH, Choice, boxed, button, column, label, row
 from embedding_explorer.gui.widgets.reader import Reader, marked, soft
 from embedding_explorer.text.reading import read_like
-from embedding_explorer.vectors.encoder import WEIGHTINGS
 
 _MOST_LABELS_DRAWN, _MOST_CELLS_LISTED, _MOST_TEXTS = 14, 300, 100
+
+
+_NO_TEXTS = "This classifier was recovered from an autosave, which never holds your text."
 
 
 class ClassifyTexts(SupervisedPage):
@@ -40,9 +43,7 @@ class ClassifyTexts(SupervisedPage):
         super().__init__(session, "Classify texts", purpose)
         self._drawn: list[int] = []
         self.column = Choice("Where the labels are", letters=9)
-        self.weighting = Choice(
-            "How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9
-        )
+        self.weighting = weighting_choice()
         self.test = FileChoice("What to test on", "A held-out fifth", folders=True)
         self.matrix = FigureView("Confusion matrix")
         self.cell = Choice("Which texts", letters=20)
@@ -174,9 +175,8 @@ class ClassifyTexts(SupervisedPage):
             f"Labelled {quoted(report.labels[true])}, and predicted {quoted(report.labels[found])}."
             + f" These are the first {_MOST_TEXTS}." * (len(rows) > _MOST_TEXTS)
         )
-        self.texts.show_paragraphs(
-            [soft(about + part), *(marked(text, ()) for text in report.texts.gather(rows[:_MOST_TEXTS]))]
-        )
+        texts = [marked(text, ()) for text in report.texts.gather(rows[:_MOST_TEXTS]) if text]
+        self.texts.show_paragraphs([soft(about + part), *(texts or [soft(_NO_TEXTS)])])
 
     @staticmethod
     def tried(result: Classifier, text: str) -> list[str]:

@@ -15,8 +15,6 @@ from embedding_explorer.gui.widgets.parts import STRETCH, boxed, label, line_edi
 from embedding_explorer.gui.widgets.reader import Reader, marked, soft, tinted
 from embedding_explorer.text.tagged import Entity, entities_in, read_tagged
 
-_SENTENCES_SHOWN = 40
-
 
 class TagWords(SupervisedPage):
     field, heads = "taggers", TAGGING_HEADS
@@ -84,9 +82,7 @@ class TagWords(SupervisedPage):
             f1,
             f"Trained on {report.trained_on:,} words and tested on {report.tested_on:,}: {report.source}.",
         )
-        shown = zip(
-            report.examples.words[:_SENTENCES_SHOWN], report.predicted, report.examples.tags, strict=False
-        )
+        shown = zip(report.examples.words, report.predicted, report.examples.tags, strict=True)
         self.examples.show_paragraphs(
             [
                 soft("The first test sentences. After a mistake, ✗ gives the file's own tag."),

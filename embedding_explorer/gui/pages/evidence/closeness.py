@@ -91,7 +91,7 @@ class Closeness(Page):
             self.second.setPlaceholderText(names[1] if not self.second.text() else "A near neighbour")
             self.summary.setText(
                 f"{measured}Numbers count the uses with that word within {contexts.window} places. "
-                "Click one for examples."
+                "Click one for examples, or double-click to select it."
                 if any(contexts[:3])
                 else f"{measured}They have too few uses for any context to stand out."
             )

@@ -16,6 +16,7 @@ from embedding_explorer.gui.widgets.lines import Lines
 from embedding_explorer.gui.widgets.parts import STRETCH, Choice, debounced, label, line_edit, row
 from embedding_explorer.gui.widgets.table import Column, Table
 from embedding_explorer.text.concordance import ORDERS, Concordance, Frequency, concordance, why_absent
+from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.metadata import date_columns
 from embedding_explorer.text.options import COMPARISONS, RowFilter
 
@@ -28,7 +29,7 @@ class Uses(Page):
         super().__init__(
             session, "See it in the text", "This page shows every use of a word, in the original wording."
         )
-        self._corpus_offered: object = None
+        self._corpus_offered: Corpus | None = None
         self.query = line_edit("Word or phrase", "A word or a phrase")
         self.order = Choice("Order of the lines", ORDERS, 16)
         self.column, self.comparison = Choice("Filter by", letters=10), Choice("Comparison", COMPARISONS, 7)
@@ -72,15 +73,16 @@ class Uses(Page):
         corpus, query, order = self.session.corpus, self.query.text().strip(), self.order.key
         self.session.jobs.drop(_JOB, _CHART_JOB)
         if self.lacks(corpus=True) or corpus is None:
+            self._corpus_offered = None
             self._show(None)
             return
-        if self._corpus_offered != corpus.fingerprint:
+        if self._corpus_offered is not corpus:
             self.column.set_options({"": "No filter"} | {name: name for name in corpus.metadata.columns})
             self.grouping.set_options({})
             self.session.jobs.start(
                 _GROUPS_JOB,
                 lambda progress: (date_columns(corpus.metadata), groupings(corpus)),
-                lambda found: self._offer_groups(corpus.fingerprint, *found),
+                lambda found: self._offer_groups(corpus, *found),
             )
         for widget in (self.comparison, self.value):
             widget.setEnabled(bool(self.column.key))
@@ -99,8 +101,8 @@ class Uses(Page):
 
         self.run(_JOB, work, lambda result: self._show(*result))
 
-    def _offer_groups(self, fingerprint: str, dated: list[str], ways: list[Grouping]) -> None:
-        self._corpus_offered = fingerprint
+    def _offer_groups(self, corpus: Corpus, dated: list[str], ways: list[Grouping]) -> None:
+        self._corpus_offered = corpus
         ways = [*ways, *(Grouping(name, "year") for name in dated)]
         self.grouping.set_options(
             {

@@ -13,9 +13,8 @@ from embedding_explorer.gui.pages.base import Page
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.parts import button, label, row
 
-Practise = Callable[
-    [str, dict[str, Any], str], None
-]  # the model to train if any, its settings, and the page to show
+# Takes the model to train if any, its settings, and the page to show.
+Practise = Callable[[str, dict[str, Any], str], None]
 
 
 @functools.cache

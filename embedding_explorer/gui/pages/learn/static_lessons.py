@@ -145,15 +145,13 @@ class Losses(Lesson):
 
         def work() -> tuple[stepping.Scoring, list[tuple[Any, ...]]]:
             scoring = stepping.scoring()
-            vocabularies = {
-                "These words": np.array(scoring.counts),
-                "A million words, with counts by Zipf's law": 10**9 // np.arange(1, 10**6 + 1),
+            costs = {
+                "These words": stepping.rows_scored(np.array(scoring.counts)),
+                "A million words, with counts by Zipf's law": stepping.rows_scored_for_a_million_words(),
             }
-            vocabularies |= {own.name: own.counts} if own and len(own.words) > 1 else {}
-            return scoring, [
-                (name, *stepping.rows_scored(counts, stepping.NEGATIVES))
-                for name, counts in vocabularies.items()
-            ]
+            if own and len(own.words) > 1:
+                costs[own.name] = stepping.rows_scored(own.counts)
+            return scoring, [(name, *rows) for name, rows in costs.items()]
 
         self.work_out(work, lambda found: self._show(*found))
 

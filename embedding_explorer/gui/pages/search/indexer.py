@@ -63,11 +63,9 @@ class Indexer(QObject):
         if plain and (entry := session.entry_of(model)):
 
             def work(progress: Progress) -> SearchIndex:
-                index = plain.using(
+                return plain.using(
                     entry.model, weighting=weighting, earlier=entry.encodings, progress=progress
                 )
-                progress.check()
-                return index
 
             def done(index: SearchIndex) -> None:
                 self._offer(index)

@@ -12,7 +12,7 @@ from embedding_explorer.core.files import write_table
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted
 from embedding_explorer.gui.dialogs import asking
-from embedding_explorer.gui.pages.base import Page
+from embedding_explorer.gui.pages.base import Page, weighting_choice
 from embedding_explorer.gui.pages.search.document_map import DocumentMap
 from embedding_explorer.gui.pages.search.indexer import Indexer
 from embedding_explorer.gui.session import Session
@@ -31,7 +31,6 @@ from embedding_explorer.gui.widgets.parts import (
 )
 from embedding_explorer.gui.widgets.reader import Reader, link, marked, soft
 from embedding_explorer.text.locating import locate_words
-from embedding_explorer.vectors.encoder import WEIGHTINGS
 
 _JOB = "search"
 _HITS = 30
@@ -50,9 +49,7 @@ class SearchPage(Page):
         self.query = line_edit("Query", "Ask a question, or describe what you are looking for")
         self.query.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.mode = Choice("Search by", MODES, 16)
-        self.weighting = Choice(
-            "How a text's words are pooled. With SIF, common words count less", WEIGHTINGS, 9
-        )
+        self.weighting = weighting_choice()
         self.menu_button = tool("more", "Save the results or the vectors", self._show_menu)
         self.status, self.encode_button = label(kind="small"), button("", self.indexer.toggle, "link")
         self.one_each = QCheckBox("Best passage of each document")
