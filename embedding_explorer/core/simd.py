@@ -139,6 +139,14 @@ def zero(typing: Any, holder: Any) -> Any:
 
 
 @intrinsic
+def _lane_numbers(typing: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.pack_array(builder, [ir.Constant(_BLOCK, list(map(float, range(LANES))))])
+
+    return Row(1)(), emit
+
+
+@intrinsic
 def keep_loops_short(typing: Any) -> Any:
     """Stop LLVM unrolling the caller's loops, which turn only a few times. It also compiles sooner."""
 
@@ -263,6 +271,25 @@ def exp(block: Any) -> Any:
     """Good to 2 parts in 100,000. Clamped to e^±30, which keeps results clear of slow denormal numbers."""
     x, power = _split_power_of_two(minimum(maximum(block, -30.0), 30.0) * 1.44269504 + 127.0)
     return power * (1.0000035 + x * (0.6929729 + x * (0.2416043 + x * (0.0517450 + x * 0.0136703))))
+
+
+@inlined
+def log_one_plus(x: Any) -> Any:
+    """For x from 0 to 1, as 2 artanh(x / (2 + x)). Good to 2 parts in 100,000."""
+    z = x / (2.0 + x)
+    return z * (2.0 + z * z * (2 / 3 + z * z * (2 / 5 + z * z * (2 / 7))))
+
+
+@inlined
+def lanes_below(count: int) -> Any:
+    """A block of ones in its first `count` lanes, and zeros in the rest."""
+    return minimum(maximum(np.float32(count) - _lane_numbers(), 0.0), 1.0)
+
+
+@inlined
+def item(array: Any, index: int) -> Any:
+    """`array[index]`, without the cost of allowing for a negative index."""
+    return array[np.uint64(index)]
 
 
 @inlined

@@ -12,6 +12,7 @@ from embedding_explorer.core.arrays import Floats, Ints, blocks, cut_into_spans
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.simd import LANES, zero_rows
 from embedding_explorer.text.corpus import Corpus
+from embedding_explorer.training import word2vec_batches as batches
 from embedding_explorer.training import word2vec_kernels as kernels
 from embedding_explorer.training import word2vec_tables as tables
 from embedding_explorer.training.algorithm import vocabulary_of
@@ -40,7 +41,7 @@ class Word2VecRun:
         self.random = np.random.default_rng([settings.seed, len(start.record.loss) if start else 0])
         counts = corpus.counts[: self.size]
         chances = (keep_probabilities(counts, settings.sample) * tables.CERTAIN).astype(np.int32)
-        self.keeping = kernels.Keeping(chances[: 1 + np.count_nonzero(chances < tables.CERTAIN)], self.size)
+        self.keeping = batches.Keeping(chances[: 1 + np.count_nonzero(chances < tables.CERTAIN)], self.size)
         self.aliases = tables.alias_table(counts)
         self.buckets = np.empty(0, np.int32)
         self.net = self._network(start)
@@ -106,7 +107,6 @@ class Word2VecRun:
             settings.architecture == "cbow",
             settings.window,
             negative,
-            2 if settings.architecture == "cbow" else 1,
         )
 
     def train(self, progress: Progress) -> Model:
@@ -149,20 +149,19 @@ class Word2VecRun:
         if not hasattr(self.per_thread, "scratch"):
             self.per_thread.scratch = scratch_for(net, next(self.thread_numbers))
         room = int((spans[:, 1] - spans[:, 0]).sum()) + 2 * net.window * len(spans) + 1
-        if room > getattr(
-            self.per_thread, "room", 0
-        ):  # kept between chunks, as fresh memory is slow to touch
-            sizes = (2 * room, 2 * room, 2 * room, 2 * (room + 1) * net.negative)
+        # Kept between chunks, as fresh memory is slow to touch.
+        if room > getattr(self.per_thread, "room", 0):
+            sizes = (2 * room, 2 * room, 2 * room, 2 * (room + 3) * net.negative)
             self.per_thread.room = 2 * room
-            self.per_thread.batch = kernels.Batch(*(np.empty(size, np.int32) for size in sizes))
+            self.per_thread.batch = batches.Batch(*(np.empty(size, np.int32) for size in sizes))
         batch = self.per_thread.batch
-        count = kernels.gather(
+        count = batches.gather(
             corpus.tokens, corpus.passage_starts, spans, self.keeping, net.window, chunk.seed, batch
         )
-        kernels.draw_noise(
+        batches.draw_noise(
             self.aliases,
             chunk.seed ^ int(chunk.done * 2**62) + 1,
-            batch.noise[: ((count >> net.noise_shift) + 2) * net.negative],
+            batch.noise[: (count // _together(net) + 3) * net.negative],
         )
         rate = self.settings.learning_rate * max(_FINAL_RATE, 1 - chunk.done - chunk.share / 2)
         scratch = self.per_thread.scratch
@@ -195,26 +194,29 @@ class Word2VecRun:
         return WordVectors(matrix=matrix, subwords=subwords, **vocabulary_of(self.corpus, self.size))
 
 
+def _together(net: kernels.Network) -> int:
+    """The steps in a group. More of skip-gram's would share too few negative samples to learn as well."""
+    if net.loss == kernels.SOFTMAX:
+        return 1
+    return 4 if net.cbow else 2 if net.loss == kernels.NEGATIVE else 1
+
+
 def scratch_for(net: kernels.Network, thread: int) -> kernels.Scratch:
-    together = 4 if net.cbow and net.loss != kernels.SOFTMAX else 1
-    size, width = net.size, net.outputs.data.shape[1]
-    widest = (
-        size
-        if net.loss == kernels.SOFTMAX
-        else max(net.negative + 1, np.diff(net.path_starts).max(initial=0))
-    )
-    outputs, ring = together * widest, 1 << (2 * net.window + together - 1).bit_length()
-    scores = (1 if net.cbow else 2 * net.window) * outputs + 2 * LANES
+    together, width = _together(net), net.outputs.data.shape[1]
+    widest = net.size if net.loss == kernels.SOFTMAX else np.diff(net.path_starts).max(initial=1)
+    outputs, ring = together * widest + net.negative, 1 << (2 * net.window + together - 1).bit_length()
+    scores = together * (1 if net.cbow else 2 * net.window) * widest + ring * net.negative + 2 * LANES
     return kernels.Scratch(
-        size + thread * net.busy,
-        zero_rows(ring + 2 * together, width),
-        zero_rows(ring, width),
-        np.zeros(size, np.uint8),
+        net.size + thread * net.busy,
+        ring,
+        zero_rows(ring * (1 + net.cbow), width),
+        zero_rows(ring * (1 + net.cbow), width),
+        np.zeros(net.size, np.uint8),
         np.zeros(together + 1, kernels.STEP),
-        ring + 2 * np.arange(together + 1 + together * 2 * net.window, dtype=np.int64),
         np.zeros(outputs, np.int64),
         np.zeros(outputs, np.float32),
         zero_rows(outputs, width),
         zero_rows(scores, LANES).data.ravel(),
         zero_rows(1, scores).data.ravel(),
+        zero_rows(1, scores).data.ravel() + 1,
     )

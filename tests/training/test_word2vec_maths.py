@@ -3,12 +3,14 @@
 import heapq
 import itertools
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
 
 import embedding_explorer as ee
 from embedding_explorer.core.arrays import cut_into_spans
+from embedding_explorer.training import word2vec_batches as batches
 from embedding_explorer.training import word2vec_kernels as kernels
 from embedding_explorer.training import word2vec_tables as tables
 from embedding_explorer.training.contexts import context_probabilities
@@ -34,10 +36,7 @@ def stated_loss(inputs, outputs, net, settings):
     if settings.loss == "softmax":
         return (np.log(np.exp(scores).sum(axis=1)) - scores[:, CENTRE]).sum()
     if settings.loss == "negative":
-        return (
-            -log_sigmoid(scores[:, CENTRE]).sum()
-            - log_sigmoid(-scores[:, [word for word in NOISE if word != CENTRE]]).sum()
-        )
+        return -log_sigmoid(scores[:, CENTRE]).sum() - log_sigmoid(-scores[:, NOISE]).sum()
     nodes, branches = np.divmod(net.path_steps[net.path_starts[CENTRE] : net.path_starts[CENTRE + 1]], 2)
     return -log_sigmoid(scores[:, nodes] * (1 - 2 * branches)).sum()
 
@@ -64,7 +63,7 @@ def check_one_step(architecture, loss, dim, subwords=False, letters="abcdefghijk
     inputs, outputs = (rows.data[:, :dim].astype(np.float64) for rows in (net.inputs, net.outputs))
 
     reach = np.array([0, 0, 2, 0, 0], np.int32)
-    batch = kernels.Batch(
+    batch = batches.Batch(
         np.array([*CONTEXT[:2], CENTRE, *CONTEXT[2:]], np.int32), reach, reach, np.array(NOISE * 6, np.int32)
     )
     measured, predictions = kernels.learn(net, batch, 5, scratch_for(net, 0), rate, 1)
@@ -111,7 +110,7 @@ def test_cbow_steps_that_share_negatives_follow_the_gradient_of_their_summed_los
             + np.logaddexp(0, means @ outputs[noise].T).sum()
         )
 
-    batch = kernels.Batch(
+    batch = batches.Batch(
         *(np.array(each, np.int32) for each in (words, [0, 1, 1, 1], [1, 1, 1, 0], noise * 4))
     )
     assert kernels.learn(net, batch, 4, scratch_for(net, 0), 0.1, 1) == pytest.approx(
@@ -122,6 +121,37 @@ def test_cbow_steps_that_share_negatives_follow_the_gradient_of_their_summed_los
     # These two words are each in one mean only, and a mean of two.
     expected = inputs - 0.2 * numerical_gradient(lambda nudged: loss(nudged, outputs), inputs)
     np.testing.assert_allclose(net.inputs.data[[2, 8], :10], expected[[2, 8]], atol=2e-5)
+
+
+@pytest.mark.parametrize("window", [1, 3, 12])
+def test_skip_gram_steps_that_share_negatives_count_a_word_once_for_each_window(window):
+    size, random = 2 * window + 4, np.random.default_rng(window)
+    corpus = ee.Corpus.from_texts([" ".join(f"w{number} " * (40 - number) for number in range(size))])
+    settings = ee.Word2Vec(architecture="skip-gram", dim=6, window=window, negative=3).fitted(corpus)
+    centres, noise = (window + 1 & ~1) + np.arange(2), [1, 3, 5]
+    for _ in range(5):
+        net, (before, after) = Word2VecRun(corpus, settings, None).net, np.zeros((2, size), np.int32)
+        for rows in (net.inputs, net.outputs):
+            rows.data[:, :6] = random.normal(size=(size, 6)) / 2
+        inputs, outputs = (rows.data[:, :6].astype(np.float64) for rows in (net.inputs, net.outputs))
+        before[centres], after[centres] = random.integers(window + 1, size=(2, 2))
+        pairs = [(at, c) for c in centres for at in range(c - before[c], c + after[c] + 1) if at != c]
+
+        def loss(inputs, outputs, pairs=pairs):
+            return sum(
+                np.logaddexp(0, -inputs[at] @ outputs[centre])
+                + np.logaddexp(0, outputs[noise] @ inputs[at]).sum()
+                for at, centre in pairs
+            )
+
+        batch = batches.Batch(np.arange(size, dtype=np.int32), before, after, np.array(noise * 4, np.int32))
+        measured = kernels.learn(net, batch, size, scratch_for(net, 0), 0.1, 1)
+        assert measured == pytest.approx((loss(inputs, outputs), len(pairs)), rel=1e-4)
+        for rows, old, slope in (
+            (net.inputs, inputs, numerical_gradient(partial(loss, outputs=outputs), inputs)),
+            (net.outputs, outputs, numerical_gradient(partial(loss, inputs), outputs)),
+        ):
+            np.testing.assert_allclose(rows.data[:, :6], old - 0.1 * slope, atol=5e-5)
 
 
 def test_other_widths_cached_by_another_process_do_not_get_mixed_up():
@@ -144,12 +174,12 @@ def test_a_processor_without_wide_vectors_gets_the_same_maths():
 
 def pairs_trained(tokens, starts, longest_span, keep, window):
     spans = cut_into_spans(starts, longest_span)
-    batch = kernels.Batch(*np.empty((4, len(tokens) + 2 * window * len(spans) + 1), np.int32))
-    count = kernels.gather(
+    batch = batches.Batch(*np.empty((4, len(tokens) + 2 * window * len(spans) + 1), np.int32))
+    count = batches.gather(
         tokens,
         starts,
         spans,
-        kernels.Keeping((keep * tables.CERTAIN).astype(np.int32), len(keep)),
+        batches.Keeping((keep * tables.CERTAIN).astype(np.int32), len(keep)),
         window,
         5,
         batch,
@@ -167,7 +197,7 @@ def test_a_long_line_trains_whole_however_it_is_cut():
     everything = pairs_trained(tokens, starts, 1000, np.ones(20_000), 1)
     assert everything == Counter(pair for at in range(19_999) for pair in ((at, at + 1), (at + 1, at)))
     half = np.full(20_000, 0.5)
-    assert pairs_trained(tokens, starts, 7, half, 5) == pairs_trained(tokens, starts, 20_000, half, 5)
+    assert pairs_trained(tokens, starts, 7, half, 1) == pairs_trained(tokens, starts, 20_000, half, 1)
 
 
 def test_windows_are_dynamic_and_stop_at_a_passage_end():
@@ -194,7 +224,7 @@ def test_subsampling_keeps_the_stated_share():
 )
 def test_negative_samples_follow_the_counts_to_the_three_quarters(counts):
     counts, noise = np.array(counts), np.empty(1_000_000, np.int32)
-    kernels.draw_noise(tables.alias_table(counts), 1, noise)
+    batches.draw_noise(tables.alias_table(counts), 1, noise)
     np.testing.assert_allclose(
         np.bincount(noise) / len(noise), counts**0.75 / (counts**0.75).sum(), atol=0.0015
     )
@@ -217,7 +247,5 @@ def test_predicted_contexts_approach_the_true_ones(loss):
     corpus = ee.Corpus.from_texts(["sun hot"] * 300 + ["sun bright"] * 100 + ["ice cold", "ice hard"] * 200)
     model = ee.train(corpus, ee.Word2Vec(loss=loss, dim=16, sample=0, epochs=30))
     predicted = dict(zip(model.vectors.words, context_probabilities(model, "sun"), strict=True))
-    # Negative sampling skips a draw equal to the target, which among six words favours the likeliest.
-    error = 0.2 if loss == "negative" else 0.05
-    assert (predicted["hot"], predicted["bright"]) == pytest.approx((0.75, 0.25), abs=error)
+    assert (predicted["hot"], predicted["bright"]) == pytest.approx((0.75, 0.25), abs=0.05)
     assert ee.predicted_contexts(model, "sun", 1)[0].word == "hot"

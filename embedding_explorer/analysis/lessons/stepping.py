@@ -56,6 +56,7 @@ def _corpus() -> Corpus:
 def history(architecture: str) -> History:
     """Full softmax, with a window of one word on each side."""
     from embedding_explorer.training import word2vec_kernels as kernels  # loads Numba
+    from embedding_explorer.training.word2vec_batches import Batch
     from embedding_explorer.training.word2vec_run import Word2VecRun, scratch_for
 
     corpus, random, steps = _corpus(), np.random.default_rng(1), []
@@ -75,9 +76,7 @@ def history(architecture: str) -> History:
                 reach = np.array([0] * len(given) + [len(given)], np.int32)
                 hidden = inputs[rows[:-1]].mean(axis=0)
                 before, odds = (inputs.copy(), outputs.copy()), np.exp(outputs @ hidden)
-                kernels.learn(
-                    net, kernels.Batch(rows, reach, 0 * reach, rows[:0]), len(rows), scratch, _RATE, 1
-                )
+                kernels.learn(net, Batch(rows, reach, 0 * reach, rows[:0]), len(rows), scratch, _RATE, 1)
                 steps.append(
                     Step(sentence, centre, given, target, *before, hidden, odds / odds.sum(), inputs.copy())
                 )
@@ -87,13 +86,13 @@ def history(architecture: str) -> History:
 
 @functools.cache
 def scoring() -> Scoring:
-    from embedding_explorer.training import word2vec_kernels as kernels  # loads Numba
+    from embedding_explorer.training.word2vec_batches import draw_noise  # loads Numba
     from embedding_explorer.training.word2vec_tables import alias_table, huffman_paths
 
     corpus = _corpus()
     starts, steps = huffman_paths(corpus.counts)
     noise = np.zeros(len(corpus.words) * NEGATIVES, np.int32)
-    kernels.draw_noise(alias_table(corpus.counts), 1, noise)
+    draw_noise(alias_table(corpus.counts), 1, noise)
     return Scoring(
         corpus.words,
         corpus.counts.tolist(),
