@@ -14,6 +14,7 @@ from embedding_explorer.core.wording import counted
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.excerpts import Excerpts, excerpts_of
 from embedding_explorer.text.metadata import beside
+from embedding_explorer.vectors.encoder import StaticEncoder
 from embedding_explorer.vectors.model import Model
 
 _BLOCK_SECONDS = 3  # the most that cancelling loses
@@ -52,12 +53,18 @@ def encode(
     progress.stage("Loading the model")
     encoder, total = encoder_of(model, weighting), len(excerpts)
     limits.require_memory(4 * total * encoder.text_dim, "Encoding this text", "Open a part of it.")
-    matrix, done = np.zeros((total, encoder.text_dim), np.float32), len(start.matrix) if start else 0
+    done = len(start.matrix) if start else 0
+    progress.stage(f"Encoding {counted(total - done, 'passage')}")
+    if isinstance(encoder, StaticEncoder):  # too quick to need resuming
+        tokens = excerpts.as_read_by(encoder.options, progress.within(0, 0.6))
+        matrix = encoder.encode_documents(tokens, progress.within(0.6, 1))
+        progress.snapshot = Encoding(excerpts.fingerprint, weighting, total, frozen(matrix))
+        return progress.snapshot
+    matrix = np.zeros((total, encoder.text_dim), np.float32)
     if start:
         matrix[:done] = start.matrix
-    progress.stage(f"Encoding {counted(total - done, 'passage')}")
     work = offsets(excerpts.texts.str.len_bytes().to_numpy())
-    shares, size = (work - work[done]) / max(1, work[-1] - work[done]), 256 if model.network else 20_000
+    shares, size = (work - work[done]) / max(1, work[-1] - work[done]), 256
     while done < total:
         block, began = slice(done, min(total, done + size)), progress.clock()
         part = progress.within(shares[block.start], shares[block.stop])

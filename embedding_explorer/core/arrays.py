@@ -1,10 +1,11 @@
 """Array types and the few array helpers that several packages share."""
 
-from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from embedding_explorer.core.threads import in_parallel
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -42,8 +43,8 @@ def cut_into_spans(starts: Ints, longest: int) -> Ints:
     return np.column_stack([first, np.minimum(first + longest, starts[owners + 1]), owners])
 
 
-def blocks(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+def blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def weighted_blocks(weights: Ints, size: int) -> list[slice]:
@@ -55,10 +56,8 @@ def weighted_blocks(weights: Ints, size: int) -> list[slice]:
 
 def count_ids(ids: Ints, size: int) -> Ints:
     """`bincount` in blocks, as it would otherwise make an int64 copy of everything."""
-    total = np.zeros(size, np.int64)
-    for block in blocks(len(ids), 1 << 22):
-        total += np.bincount(ids[block], minlength=size)
-    return total
+    parts = in_parallel(lambda block: np.bincount(ids[block], minlength=size), blocks(len(ids), 1 << 21))
+    return sum(parts, np.zeros(size, np.int64))
 
 
 def run_sums(matrix: Floats, lengths: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -21,6 +21,9 @@ def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """Results in order. Only a few items run ahead, so memory stays low and cancelling is quick."""
+    if isinstance(items, Sized) and len(items) < 2:  # starting a thread would cost more than small work
+        yield from map(work, items)
+        return
     threads = threads or cores()
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)

@@ -64,7 +64,7 @@ class Documents:
     @classmethod
     def from_texts(cls, texts: Iterable[str]) -> "Documents":
         lines = LineStore()
-        lengths = np.array([lines.add([text]) for text in texts], np.int64)
+        lengths = lines.add_each(text_column("text", list(texts)))
         return cls(lines.finish(), offsets(lengths), pl.DataFrame({"file": [""] * len(lengths)}))
 
 
@@ -91,12 +91,22 @@ class LineStore:
                 unfinished, unfinished_size = [], 0
             unfinished.append(rest)
             unfinished_size += len(rest)
-            if unfinished_size > limits.LINE_CHARACTERS:
-                raise LimitError(f"A line is longer than {limits.LINE_CHARACTERS:,} characters, the limit.")
+            _check_line(unfinished_size)
             self._extend(whole, len(piece))
         if unfinished_size or self.count == before:
             self._extend(["".join(unfinished)], 0)
         return self.count - before
+
+    def add_each(self, texts: pl.Series) -> Ints:
+        """Add many documents. Returns their numbers of lines."""
+        self._flush()
+        self.undecodable += int(texts.str.count_matches("\ufffd", literal=True).sum())
+        parts = texts.str.replace_all("\r\n?", "\n").str.strip_suffix("\n").str.split("\n")
+        lines = parts.explode(empty_as_null=False).alias("line")
+        _check_line(int(lines.str.len_chars().to_numpy().max(initial=0)))
+        self._columns.append(lines)
+        self.count += len(lines)
+        return parts.list.len().to_numpy().astype(np.int64)
 
     def rewind(self, count: int) -> None:
         """Forget the lines after the first `count`, when their file turns out to be unreadable."""
@@ -118,6 +128,11 @@ class LineStore:
     def _flush(self) -> None:
         self._columns.append(text_column("line", self._waiting))
         self._waiting, self._waiting_size = [], 0
+
+
+def _check_line(characters: int) -> None:
+    if characters > limits.LINE_CHARACTERS:
+        raise LimitError(f"A line is longer than {limits.LINE_CHARACTERS:,} characters, the limit.")
 
 
 def text_column(name: str, values: list[str] | list[str | None]) -> pl.Series:

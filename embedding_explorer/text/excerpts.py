@@ -45,10 +45,22 @@ class Excerpts:
     @functools.cached_property
     def words(self) -> Corpus:
         """Their tokens, with one document for each."""
-        source = Documents(
-            self.texts, np.arange(len(self) + 1), pl.DataFrame({"file": self.texts.str.head(0)})
+        return self._tokenised(self.texts, self.options, Progress())
+
+    def as_read_by(self, options: TextOptions, progress: Progress) -> Corpus:
+        """`for_models`, tokenised with a model's options. Those are usually the corpus's own."""
+        if options.finds_words_like(self.options):
+            return self.words
+        texts = (
+            pl.Series(self.for_models(slice(None)), dtype=pl.String)
+            if self.corpus.options.hides_text
+            else self.texts
         )
-        return build_corpus(self.corpus.name, source, self.options, Progress())
+        return self._tokenised(texts, dataclasses.replace(options, line_breaks="keep"), progress)
+
+    def _tokenised(self, texts: pl.Series, options: TextOptions, progress: Progress) -> Corpus:
+        source = Documents(texts, np.arange(len(self) + 1), pl.DataFrame({"file": texts.str.head(0)}))
+        return build_corpus(self.corpus.name, source, options, progress)
 
     @functools.cached_property
     def fingerprint(self) -> str:

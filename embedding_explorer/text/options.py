@@ -107,6 +107,11 @@ class TextOptions:
         names = ("encoding", "text_columns", "metadata_file", "document_per_line")
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
+    def finds_words_like(self, other: "TextOptions") -> bool:
+        edits = ("stop_words", "replacements", "phrases")
+        same_edits = all(getattr(self, name) == getattr(other, name) for name in edits)
+        return same_edits and self.spelling_only() == other.spelling_only()
+
     @property
     def hides_text(self) -> bool:
         """Whether the tokens differ from the text on purpose, so that no model may be shown the original."""

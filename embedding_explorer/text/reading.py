@@ -15,7 +15,7 @@ from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.sources import Source, text_codec
 from embedding_explorer.core.wording import counted, listed
 from embedding_explorer.text.corpus import Corpus, build_corpus
-from embedding_explorer.text.documents import Documents, Finding, LineStore
+from embedding_explorer.text.documents import Documents, Finding, LineStore, text_column
 from embedding_explorer.text.metadata import beside, join_metadata
 from embedding_explorer.text.options import TextOptions
 from embedding_explorer.text.readers import prose, records, tables, walk
@@ -177,7 +177,9 @@ class _Reader:
 
         if self.options.document_per_line:
             lines = "".join(unless_blank()).split("\n")
-            self.lengths += [self.lines.add([line]) for line in lines if line.strip()]
+            self.lengths += self.lines.add_each(
+                text_column("line", [line for line in lines if line.strip()])
+            ).tolist()
         else:
             self.lengths.append(self.lines.add(unless_blank()))
 
@@ -192,10 +194,7 @@ class _Reader:
         self.empty_rows += len(filled) - int(filled.sum())
         first = len(self.lengths)
         # A row with no text stays as an unused document, so that documents are numbered as rows are.
-        for number, text in enumerate(texts.to_series().fill_null("")):
-            if number % 5000 == 0:
-                source.on_read(1)
-            self.lengths.append(self.lines.add([text]))
+        self.lengths += self.lines.add_each(texts.to_series().fill_null("")).tolist()
         others = [column for column in table if column.name not in chosen]
         if others:
             self.table_rows.append((first, pl.DataFrame(others)))

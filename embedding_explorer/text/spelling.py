@@ -115,7 +115,7 @@ def _add_spaces(text: str) -> str:
 def spellings_of(query: str, options: TextOptions | None) -> Iterator[str]:
     """What a typed word may be called in a vocabulary, likeliest first."""
     yield query
-    if query.isascii() and query.isalpha() and not (options and options.replacements):
+    if query.isascii() and query.isalnum() and not (options and options.hides_text):
         yield query.lower()  # the usual case, in which all the other forms are one of these two
         return
     mended = mend(query).strip()

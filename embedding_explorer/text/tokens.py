@@ -7,6 +7,7 @@ run once for each distinct chunk, not once for each occurrence: 0.8M times on 17
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -39,8 +40,9 @@ class Tokens:
 
     def renamed(self, names: pl.Series) -> "Tokens":
         """Give every word a new spelling. Words that now coincide become one."""
-        words, new_ids = _numbered(names)
-        return Tokens(words, new_ids[self.ids], self.starts)
+        numbering = _Numbering()
+        new_ids = numbering.of(names)
+        return Tokens(numbering.names, new_ids[self.ids], self.starts)
 
     def by_frequency(self) -> tuple["Tokens", Ints]:
         """Renumber by falling count, then spelling, and drop words that never occur. Reuses `ids`."""
@@ -48,32 +50,61 @@ class Tokens:
         table = table.filter(pl.col("count") > 0).sort(["count", "word"], descending=[True, False])
         new_ids = np.zeros(len(self.words), np.int32)
         new_ids[table["id"].to_numpy()] = np.arange(len(table))
-        for block in blocks(len(self.ids), 1 << 20):
+
+        def renumber(block: slice) -> None:
             self.ids[block] = new_ids.take(self.ids[block])
+
+        list(in_parallel(renumber, blocks(len(self.ids), 1 << 20)))
         return Tokens(table["word"], self.ids, self.starts), table["count"].to_numpy()
+
+
+class _Numbering:
+    """Gives each distinct string a number. Threads can share one."""
+
+    def __init__(self) -> None:
+        # Polars forgets the categories once no column uses them.
+        self._keep_alive = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
+        self._highest = [0]
+
+    @property
+    def names(self) -> pl.Series:
+        # `Categories.to_series` would make a Python string of each.
+        numbers = pl.Series(np.arange(max(self._highest) + 1, dtype=np.uint32))
+        return numbers.cat.to(self._keep_alive.dtype).cast(pl.String)
+
+    def of(self, strings: pl.Series) -> Ints:
+        numbers = strings.cast(self._keep_alive.dtype).to_physical().to_numpy().view(np.int32)
+        self._highest.append(int(numbers.max(initial=0)))
+        return numbers
+
+    def of_lists(self, lists: pl.Series) -> tuple[Ints, Ints]:
+        """The lists' lengths, and the numbers of all their strings."""
+        return lists.list.len().to_numpy(), self.of(lists.explode(empty_as_null=False))
+
+
+class _ChunkWords(NamedTuple):
+    vocabulary: pl.Series
+    ids: Ints
+    firsts: Ints  # where in `ids` each chunk's words start,
+    counts: Ints  # and how many it has
 
 
 def tokenise(lines: pl.Series, starts: Ints, options: TextOptions, progress: Progress) -> Tokens:
     """Tokens for the passages that begin at `starts` in `lines`."""
     sizes = np.diff(offsets(lines.str.len_bytes().to_numpy())[starts])
-    categories = pl.Categories.random()
-    # Polars forgets the categories once no column uses them.
-    keep_alive = pl.Series([""], dtype=pl.Categorical(categories))
+    numbering = _Numbering()
 
     def number_chunks(batch: tuple[Ints, pl.Series]) -> tuple[Ints, Ints, Ints]:
         passages, texts = batch
         chunks = split_words(texts, options) if options.token_pattern else texts.str.split(" ")
-        ids = chunks.explode(empty_as_null=False).cast(keep_alive.dtype).to_physical()
-        return passages, chunks.list.len().to_numpy(), ids.to_numpy()
+        return passages, *numbering.of_lists(chunks)
 
     batches, expected = [], 1 + sizes.sum() / _BATCH_BYTES
     for batch in in_parallel(number_chunks, _batches(lines, starts, sizes, options)):
         batches.append(batch)
         progress.report(0.7 * min(1, len(batches) / expected))
 
-    chunks = categories.to_series().fill_null("")
-    words, word_ids, word_counts = _words_in(chunks, options, progress)
-    return _expand(batches, words, word_ids, word_counts, len(sizes), progress)
+    return _expand(batches, _words_in(numbering.names, options, progress), len(sizes), progress)
 
 
 def _batches(
@@ -115,68 +146,56 @@ def _pieces(text: str) -> Iterator[str]:
         start = stop
 
 
-def _words_in(chunks: pl.Series, options: TextOptions, progress: Progress) -> tuple[pl.Series, Ints, Ints]:
-    """The vocabulary, every chunk's word ids in one array, and how many each chunk has."""
+def _words_in(chunks: pl.Series, options: TextOptions, progress: Progress) -> _ChunkWords:
     if options.token_pattern:
-        return chunks, np.arange(len(chunks), dtype=np.int32), np.ones(len(chunks), np.int32)
+        each = np.arange(len(chunks), dtype=np.int32)
+        return _ChunkWords(chunks, each, each, np.ones(len(chunks), np.int32))
+    numbering, broken = _Numbering(), chunks.str.contains("-\n", literal=True).arg_true()
+    whole = chunks.clone().scatter(broken, "")
 
-    def split(block: slice) -> pl.Series:
+    def split(block: slice) -> tuple[Ints, Ints]:
         progress.check()
-        return split_words(chunks[block], options)
+        return numbering.of_lists(split_words(whole[block], options))
 
-    parts = weighted_blocks(chunks.str.len_bytes().to_numpy() + 8, _BATCH_BYTES // 2)
-    lists = _mend_hyphens(chunks, pl.concat(list(in_parallel(split, parts))), options)
-    words, ids = _numbered(lists.explode(empty_as_null=False))
-    return words, ids, lists.list.len().to_numpy().astype(np.int32)
+    parts = list(in_parallel(split, weighted_blocks(whole.str.len_bytes().to_numpy() + 8, _BATCH_BYTES // 2)))
+    rows = np.arange(len(chunks))
+    if len(broken):
+        parts.append(
+            numbering.of_lists(split_words(_mend_hyphens(chunks.gather(broken), numbering.names), options))
+        )
+        rows[broken.to_numpy()] = len(chunks) + np.arange(len(broken))
+    counts, ids = map(np.concatenate, zip(*parts, strict=True))
+    return _ChunkWords(numbering.names, ids, offsets(counts).astype(np.int32)[rows], counts[rows])
 
 
-def _mend_hyphens(chunks: pl.Series, lists: pl.Series, options: TextOptions) -> pl.Series:
-    """Rejoin “exam-⏎ple”, but not “well-⏎known”. The rest of the text shows which is which."""
-    broken = chunks.str.contains("-\n", literal=True)
-    if not broken.any():
-        return lists
-    halves = re.findall(_HALVES, mend(" ".join(chunks.filter(broken))).lower())
+def _mend_hyphens(broken: pl.Series, words: pl.Series) -> pl.Series:
+    """Rejoin “exam-⏎ple”, but not “well-⏎known”. The `words` of the rest of the text show which is which."""
+    halves = re.findall(_HALVES, mend(" ".join(broken)).lower())
     asked = list({word for first, second in halves for word in (first, second, first + second)})
-    whole = lists.filter(~broken).explode(empty_as_null=False)
-    whole = whole.str.to_lowercase() if options.keep_case else whole
-    known = set(whole.filter(whole.is_in(pl.Series(asked, dtype=pl.String).implode())).unique())
+    words = words.str.to_lowercase()
+    known = set(words.filter(words.is_in(pl.Series(asked, dtype=pl.String).implode())))
 
     def join(found: re.Match[str]) -> str:
         first, second = found[1].lower(), found[2].lower()
         two_words = first in known and second in known and first + second not in known
         return found[0] if two_words or not found[2][0].islower() else found[1] + found[2]
 
-    mended = pl.Series([re.sub(_HALVES, join, mend(chunk)) for chunk in chunks.filter(broken)])
-    rows = np.arange(len(lists))
-    rows[broken.to_numpy()] = len(lists) + np.arange(len(mended))
-    return pl.concat([lists, split_words(mended, options)]).gather(rows)
-
-
-def _numbered(names: pl.Series) -> tuple[pl.Series, Ints]:
-    categories = pl.Categories.random()
-    numbered = names.cast(pl.Categorical(categories))
-    return categories.to_series().fill_null(""), numbered.to_physical().to_numpy().astype(np.int32)
+    return pl.Series([re.sub(_HALVES, join, mend(chunk)) for chunk in broken])
 
 
 def _expand(
-    batches: list[tuple[Ints, Ints, Ints]],
-    words: pl.Series,
-    word_ids: Ints,
-    word_counts: Ints,
-    passage_count: int,
-    progress: Progress,
+    batches: list[tuple[Ints, Ints, Ints]], words: _ChunkWords, passage_count: int, progress: Progress
 ) -> Tokens:
     """Replace each chunk by its words. Empties `batches` on the way, to keep the peak of memory low."""
-    first_word = offsets(word_counts).astype(np.int32)
-    small_counts = word_counts.astype(np.min_scalar_type(word_counts.max(initial=0)))
-    total = sum(int(small_counts.take(chunk_ids).sum()) for _, _, chunk_ids in batches)
+    small_counts = words.counts.astype(np.min_scalar_type(words.counts.max(initial=0)))
+    total = sum(in_parallel(lambda batch: int(small_counts.take(batch[2]).sum()), batches))
     ids, lengths = np.empty(total, np.int32), np.zeros(passage_count, np.int64)
 
     def expand(batch: tuple[Ints, Ints, Ints]) -> tuple[Ints, Ints, Ints]:
         passages, chunk_counts, chunk_ids = batch
         counts = small_counts.take(chunk_ids)
         per_text = np.diff(offsets(counts)[offsets(chunk_counts)])
-        return passages, per_text, word_ids.take(ranges(first_word.take(chunk_ids), counts))
+        return passages, per_text, words.ids.take(ranges(words.firsts.take(chunk_ids), counts))
 
     batches.reverse()
     filled = 0
@@ -185,4 +204,4 @@ def _expand(
         ids[filled : filled + len(found)] = found
         filled += len(found)
         progress.report(0.8 + 0.2 * filled / max(1, total))
-    return Tokens(words, ids, offsets(lengths))
+    return Tokens(words.vocabulary, ids, offsets(lengths))

@@ -11,6 +11,7 @@ from embedding_explorer.core.arrays import Floats, Ints, blocks, offsets, run_su
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.settings import require_one_of
+from embedding_explorer.core.threads import in_parallel
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.locating import Sentence
 from embedding_explorer.text.options import TextOptions
@@ -106,6 +107,7 @@ class StaticEncoder:
         if isinstance(vectors, OneHotVectors):
             raise UserError("One-hot vectors hold no meaning to encode text with. Choose another model.")
         self.vectors, self.dim, self.text_dim = vectors, vectors.dim, vectors.dim
+        self.options = (vectors.options or TextOptions()).for_new_text()
         self.has_common_direction = self._weighted = weighting == "sif"
         counts = vectors.frequencies
         self._weights = _SIF_SMOOTHING / (_SIF_SMOOTHING + counts / max(counts.sum(), 1e-9))
@@ -115,7 +117,8 @@ class StaticEncoder:
         vectors, index = self.vectors, self.vectors.index
         found = (index[word] if word in index else vectors.find(word) for word in words)
         rows = np.array([-1 if row is None else row for row in found], np.int64)
-        result = np.where(((rows >= 0) & vectors.usable[rows])[:, None], vectors.matrix[rows], np.float32(0))
+        result, known = np.zeros((len(rows), self.dim), np.float32), (rows >= 0) & vectors.usable[rows]
+        result[known] = vectors.matrix[rows[known]]
         for at in np.flatnonzero(rows < 0).tolist() if vectors.subwords else ():
             if vectors.has_direction(words[at]):
                 result[at] = vectors[words[at]]
@@ -128,18 +131,23 @@ class StaticEncoder:
         return np.repeat(self._look_up(words)[0][None], len(layers), axis=0)
 
     def encode_texts(self, texts: Sequence[str], progress: Progress) -> Floats:
+        return self.encode_documents(Corpus.from_texts(texts, self.options), progress)
+
+    def encode_documents(self, corpus: Corpus, progress: Progress) -> Floats:
+        """For text that is already tokenised with `options`."""
         from scipy.sparse import csr_array
 
-        options = (self.vectors.options or TextOptions()).for_new_text()
-        result = np.zeros((len(texts), self.dim), np.float32)
-        for block in blocks(len(texts), 20_000):
-            corpus = Corpus.from_texts(texts[block], options)
-            table, rows = self._look_up(corpus.words)
-            weights = np.where((rows >= 0) & self._weighted, self._weights[rows], 1).astype(np.float32)
-            bags = csr_array(
-                (weights[corpus.tokens], corpus.tokens, corpus.document_starts),
-                (len(corpus.source), len(rows)),
-            )
-            result[block] = unit_rows(bags @ table)
-            progress.report(block.stop / len(texts))
+        table, rows = self._look_up(corpus.words)
+        if self._weighted:
+            table[rows >= 0] *= self._weights[rows[rows >= 0], None].astype(np.float32)
+
+        def encode(block: slice) -> None:
+            starts = corpus.document_starts[block.start : block.stop + 1]
+            tokens = corpus.tokens[starts[0] : starts[-1]]
+            cells = np.ones(len(tokens), np.float32), tokens, (starts - starts[0]).astype(np.int32)
+            result[block] = unit_rows(csr_array(cells, (len(starts) - 1, len(rows))) @ table)
+            progress.report(block.stop / len(result))
+
+        result = np.zeros((len(corpus.source), self.dim), np.float32)
+        list(in_parallel(encode, blocks(len(result), 10_000)))
         return result

@@ -173,6 +173,8 @@ class WordVectors:
         for form in spellings_of(word, self.options):
             if form in self.index:
                 return self.index[form]
+        if self.folded_index is self.index:
+            return None
         return next(
             (self.folded_index[form] for form in spellings_of(word, None) if form in self.folded_index), None
         )

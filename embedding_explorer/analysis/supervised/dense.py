@@ -125,15 +125,16 @@ def _minimise(
         total = float((penalties * weights**2).sum() / 2)
         slope = penalties * weights
         quick = weights.astype(np.float32)
+        # A column for each example, since NumPy is slow at reducing short rows.
         for block in blocks(len(inputs), 4096):
-            errors = inputs[block] @ quick[:-1] + quick[-1]
-            right = (np.arange(block.stop - block.start), targets[block])
+            errors = quick[:-1].T @ inputs[block].T
+            errors += quick[-1][:, None]
+            right = targets[block], np.arange(errors.shape[1])
             errors[right] -= MARGIN
-            softmax(errors)
-            total += loss(errors, targets[block])
+            total += loss(softmax(errors.T), targets[block])
             errors[right] -= 1
-            slope[:-1] += inputs[block].T @ errors
-            slope[-1] += errors.sum(axis=0)
+            slope[:-1] += (errors @ inputs[block]).T
+            slope[-1] += errors.sum(axis=1)
             progress.check()
         return total, (slope * steps).ravel()
 
