@@ -16,7 +16,7 @@ def bert_pretraining():
     import transformers
 
     corpus = ee.sample_corpus()
-    task = ee.Bert().fitted(corpus).rehearsal(corpus, ee.Progress())
+    task = ee.Bert().fitted(corpus).task(corpus, ee.Progress(), rehearsing=True)
     random, sampler = np.random.default_rng(0), task.samplers[False]
     example = sampler.draw(random, 64)
     config = transformers.BertConfig(

@@ -4,6 +4,7 @@ import functools
 
 import embedding_explorer as ee
 
+import peers
 from shared import ANALOGY_WORDS, DATA, glove, glove_text, timed, versus, wiki_text
 
 
@@ -15,15 +16,8 @@ def gensim_glove():
 
 
 def tokenising():
-    from gensim.models import Word2Vec
-    from gensim.utils import simple_preprocess
-
-    def with_gensim():
-        with wiki_text().open(encoding="utf-8") as lines:
-            Word2Vec().build_vocab(map(simple_preprocess, lines))
-
     ours, _ = timed(lambda: ee.read_corpus(wiki_text()), 3)
-    return versus(ours, timed(with_gensim)[0], "gensim")
+    return versus(ours, timed(lambda: peers.read(wiki_text()))[0], "gensim")
 
 
 def reading_vectors():

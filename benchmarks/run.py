@@ -9,8 +9,8 @@ import sys
 
 from embedding_explorer.core.threads import cores
 
-import commands
 import contextual
+import features
 import files
 import maps
 import tasks
@@ -20,7 +20,7 @@ import window
 
 ROWS = {
     row.__name__: row
-    for module in (training, files, maps, window, contextual, tasks, trust, commands)
+    for module in (training, files, maps, window, contextual, tasks, trust, features)
     for row in module.ROWS
 }
 

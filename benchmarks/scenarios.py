@@ -1,5 +1,6 @@
 """What window.py times. Each function starts the app, as a user would."""
 
+import json
 import os
 import statistics
 import time
@@ -7,9 +8,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from embedding_explorer.gui.app import start
+from embedding_explorer.gui.dialogs import asking
+
+from shared import QUERY, QUESTIONS, RUNS, WORD
 
 
 class App:
@@ -29,7 +33,7 @@ class App:
     def until(self, condition):
         """The time at which it became true."""
         loop = QEventLoop()
-        timer = QTimer(interval=20, timeout=lambda: condition() and loop.quit())
+        timer = QTimer(interval=5, timeout=lambda: condition() and loop.quit())
         timer.start()
         loop.exec()
         timer.stop()
@@ -87,27 +91,94 @@ def reopen(workspace):
     return f"workspace to labelled map {seconds:.1f} s; {app.stalls}"
 
 
-def pages(workspace):
+def concordance(workspace):
     app = App()
     window = app.window
     app.read_the_welcome_page()
     window.opener.open([Path(workspace)])
     app.until(lambda: app.session.model)
-    steps = {
-        "concordance": lambda: (app.session.select("the"), window.show_page("Text")),
-        "why close": window.word_panel.why_button.click,
-        "index and encode": lambda: window.show_page("Search"),
-        "a query": lambda: window.search_page.query.setText("floods on the river"),
-        "bias": lambda: window.show_page("Bias"),
-    }
-    lines = []
-    for name, step in steps.items():
-        began, app.stall = app.idle(), 0
-        step()
-        if name == "a query":
-            app.until(lambda: window.search_page.hits)
-        lines.append(f"{name} {app.idle() - began:.2f} s, {app.stalls}")
-    return "; ".join(lines)
+    app.session.select("the")
+    began, app.stall = app.idle(), 0
+    window.show_page("Text")
+    seconds = app.until(lambda: window.text_page.pages["uses"].lines.table.rows) - began
+    app.idle()
+    return f"the concordance of “the” {seconds:.3f} s; {app.stalls}"
+
+
+def pretrained_encoder():
+    app = App()
+    began = app.read_the_welcome_page()
+    app.window.opener.open_encoder("sentence-transformers/all-MiniLM-L6-v2")
+    seconds = app.until(lambda: app.session.model) - began
+    app.idle()
+    return f"PyTorch and MiniLM loaded in {seconds:.1f} s; {app.stalls}"
+
+
+def every_feature(folder):
+    """Each feature's seconds and longest stall, as JSON. The inputs are those that features.py writes."""
+    app, folder, results = App(), Path(folder), {}
+    window, session = app.window, app.session
+    app.read_the_welcome_page()
+
+    def measure(name, act, shown=None, *, then_idle=True):
+        began, app.stall = app.idle() if name != "map" else time.perf_counter(), 0
+        act()
+        seconds = (app.until(shown) if shown else app.idle()) - began
+        if then_idle:
+            app.idle()
+        results[name] = seconds, app.stall
+
+    def section(title, key):
+        window.show_page(title)
+        window.pages[title].tabs.setCurrentWidget(page := window.pages[title].pages[key])
+        return page
+
+    def answer(owner, question, reply):
+        setattr(owner, question, lambda *ignored: reply)
+
+    def open_text(name):
+        window.opener.open([folder / name])
+        app.idle()
+
+    measure("read", lambda: window.opener.open([folder / "text.txt"]), lambda: session.corpus)
+    measure("phrases", window.corpus_panel.phrases)
+    for dialog in window.findChildren(QDialog):
+        dialog.reject()
+    measure("train", window.train_panel.train, lambda: session.model, then_idle=False)
+    measure("map", lambda: None, lambda: session.entry.layouts)
+    rows = window.word_panel.neighbours.rows
+    measure("neighbours", lambda: session.select(WORD), lambda: window.word_panel.neighbours.rows is not rows)
+    session.test_sets["questions"] = QUESTIONS.read_text()
+    measure("evaluate", lambda: window.show_page("Quality"))
+    answer(asking, "file_and_kind_to_save", (folder / "window.vec", "word2vec text"))
+    measure("export", window.models_panel.export)
+    window.keeper.path = folder / "window.eex"
+    measure("save", window.keeper.save)
+    measure(
+        "concordance",
+        lambda: window.show_page("Text"),
+        lambda: window.text_page.pages["uses"].lines.table.rows,
+    )
+    window.search_page.query.setText(QUERY)
+    measure("search", lambda: window.show_page("Search"))
+    measure("bias", lambda: section("Bias", "association"))
+    model = session.model
+    measure("debias", section("Bias", "debias").make)
+    session.choose_model(model)
+    answer(asking, "number", RUNS)
+    measure("stability", window.models_panel.check_stability, lambda: session.entry.ensemble)
+    section("Classify", "words").source.choose(folder / "tags.conll")
+    measure("tag", section("Classify", "words").train, lambda: session.entry.taggers)
+    open_text("rows.csv")
+    measure("classify", section("Classify", "texts").train, lambda: session.entry.classifiers)
+    for name in ("first.txt", "second.txt"):
+        open_text(name)
+    changes = section("Compare", "changes")
+    changes.sides.kind.setCurrentIndex(1)
+    for choice, corpus in zip((changes.sides.first, changes.sides.second), session.corpora[-2:], strict=True):
+        choice.set_key(corpus)
+    measure("compare", changes.compare, lambda: changes.table.rows)
+    return json.dumps(results)
 
 
 def large_map(vectors):

@@ -18,6 +18,8 @@ DATA = Path(os.environ.get("EMBEDDING_EXPLORER_DATA") or HERE.parent.parent / "s
 WIKI = DATA / "corpus" / "wiki-17m.txt.xz"
 SIMPLE_WIKI = DATA / "corpus" / "simplewiki-6m.jsonl.xz"
 ANALOGY_WORDS = 30_000
+WORD, QUERY, RUNS = "water", "floods on the river", 4
+QUESTIONS = DATA / "eval/questions-words.txt"
 
 
 @functools.cache

@@ -19,12 +19,16 @@ def wikipedia_in_the_window():
     workspace = str(scratch() / "wiki.eex")
     return (
         f"\n  {scenario(f'train_and_save({str(WIKI)!r}, {workspace!r})')}\n "
-        f" {scenario(f'reopen({workspace!r})')}\n  {scenario(f'pages({workspace!r})')}"
+        f" {scenario(f'reopen({workspace!r})')}\n  {scenario(f'concordance({workspace!r})')}"
     )
+
+
+def pretrained_encoder():
+    return scenario("pretrained_encoder()")
 
 
 def whole_vocabulary():
     return scenario(f"large_map({str(glove_text())!r})")
 
 
-ROWS = [first_minute, wikipedia_in_the_window, whole_vocabulary]
+ROWS = [first_minute, wikipedia_in_the_window, pretrained_encoder, whole_vocabulary]

@@ -1,8 +1,11 @@
 """Whether the `contextual` extra is installed, and how to add it to this installation."""
 
+import ctypes
 import importlib.metadata
 import importlib.util
+import os
 import sys
+from pathlib import Path
 
 from embedding_explorer.core.errors import UserError
 
@@ -36,3 +39,14 @@ def missing_message(subject: str = "Contextual models need") -> str:
 def require_extra(subject: str = "Contextual models need") -> None:
     if not is_installed():
         raise UserError(f"{missing_message(subject)}\n{install_command()}")
+
+
+def load_extra(subject: str = "Contextual models need") -> None:
+    """Call it before importing PyTorch on a worker.
+
+    Python holds its lock while it loads a library, which for one this large would freeze the window.
+    Calling the system's loader as a foreign function does not.
+    """
+    require_extra(subject)
+    if sys.platform == "linux" and (spec := importlib.util.find_spec("torch")) and spec.origin:
+        ctypes.CDLL(None).dlopen(bytes(Path(spec.origin).with_name("lib") / "libtorch_cpu.so"), os.RTLD_NOW)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from embedding_explorer.contextual.extra import require_extra
+from embedding_explorer.contextual.extra import load_extra
 from embedding_explorer.contextual.models import encoder_of
 from embedding_explorer.core.arrays import Floats
 from embedding_explorer.core.errors import UserError
@@ -43,7 +43,7 @@ def check_head(model: Model, head: str, kinds: Mapping[str, HeadKind]) -> None:
             f"The head {quoted(head)} needs {kinds[head].needs}. Choose such a model, or another head."
         )
     if not kinds[head].pooled:
-        require_extra("This head needs")
+        load_extra("This head needs")
 
 
 def learner_for(

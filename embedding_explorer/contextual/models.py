@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from embedding_explorer.contextual import hub
-from embedding_explorer.contextual.extra import require_extra
+from embedding_explorer.contextual.extra import load_extra
 from embedding_explorer.contextual.static import static_vectors
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.files import PathLike, check_new_folder
@@ -39,7 +39,7 @@ def contextual_encoder_of(model: Model) -> Any:
 
 
 def _encoder(network: Network) -> Any:
-    require_extra()
+    load_extra()
     from safetensors import SafetensorError
 
     with _loading:

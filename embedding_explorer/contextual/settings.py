@@ -4,7 +4,7 @@ import abc
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
-from embedding_explorer.contextual.extra import require_extra
+from embedding_explorer.contextual.extra import load_extra, require_extra
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.settings import Setting, choice, setting
 from embedding_explorer.core.threads import cores
@@ -76,9 +76,10 @@ class Contextual(Algorithm):
         )
 
     def estimate(self, corpus: Corpus, progress: Progress) -> str:
+        load_extra()
         from embedding_explorer.contextual.loop import words_a_second
 
-        speed, device = words_a_second(self.rehearsal(corpus, progress), self, progress)
+        speed, device = words_a_second(self.task(corpus, progress, rehearsing=True), self, progress)
         an_epoch = len(corpus.tokens) / speed
         seconds = min(an_epoch * (self.epochs or 1), 60 * (self.minutes or 1e9))
         return (
@@ -86,9 +87,15 @@ class Contextual(Algorithm):
             f"{duration(an_epoch)}. This run: {duration(seconds)}, {seconds / an_epoch:.2g} epochs."
         )
 
+    def learn(self, corpus: Corpus, progress: Progress, start: Model | None) -> Model:
+        load_extra()
+        from embedding_explorer.contextual.loop import train_task
+
+        return train_task(self.task(corpus, progress), corpus, self, progress)
+
     @abc.abstractmethod
-    def rehearsal(self, corpus: Corpus, progress: Progress) -> Any:
-        """A `Task` that costs what the real one would, without the wait for preparing it."""
+    def task(self, corpus: Corpus, progress: Progress, *, rehearsing: bool = False) -> Any:
+        """A `Task`. For rehearsing, its steps cost the same but it takes no time to prepare."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,15 +111,10 @@ class Elmo(Contextual):
     def title(self) -> str:
         return "ELMo"
 
-    def rehearsal(self, corpus: Corpus, progress: Progress) -> Any:
+    def task(self, corpus: Corpus, progress: Progress, *, rehearsing: bool = False) -> Any:
         from embedding_explorer.contextual.elmo_training import ElmoTask
 
         return ElmoTask(corpus, self)
-
-    def learn(self, corpus: Corpus, progress: Progress, start: Model | None) -> Model:
-        from embedding_explorer.contextual.loop import train_task
-
-        return train_task(self.rehearsal(corpus, progress), corpus, self, progress)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,13 +148,7 @@ class Bert(Contextual):
     def unused(self) -> set[str]:
         return {"size", "dim"} if self.start_from else set()
 
-    def rehearsal(self, corpus: Corpus, progress: Progress) -> Any:
+    def task(self, corpus: Corpus, progress: Progress, *, rehearsing: bool = False) -> Any:
         from embedding_explorer.contextual.bert_training import BertTask
 
-        return BertTask(corpus, self, progress, rehearsing=True)
-
-    def learn(self, corpus: Corpus, progress: Progress, start: Model | None) -> Model:
-        from embedding_explorer.contextual.bert_training import BertTask
-        from embedding_explorer.contextual.loop import train_task
-
-        return train_task(BertTask(corpus, self, progress), corpus, self, progress)
+        return BertTask(corpus, self, progress, rehearsing=rehearsing)

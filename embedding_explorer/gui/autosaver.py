@@ -1,20 +1,19 @@
 """Keeping the autosaves in step with the unsaved work, and offering what a crash has left."""
 
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
 from embedding_explorer.core.errors import UserError
-from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted
+from embedding_explorer.gui.keeper import Keeper
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.status import Banner
 from embedding_explorer.vectors.model import Model
 from embedding_explorer.workspace import autosave
-from embedding_explorer.workspace.opening import open_workspace
 from embedding_explorer.workspace.workspace import Entry, Workspace
 
 JOB = "autosave"
@@ -22,16 +21,9 @@ _QUIET_MILLISECONDS = 500
 
 
 class Autosaver(QObject):
-    def __init__(
-        self,
-        session: Session,
-        banner: Banner,
-        current: Callable[[], Workspace],
-        restore: Callable[[Workspace], object],
-    ) -> None:
-        """`restore` sets the views as a workspace had them."""
-        super().__init__(session)
-        self._session, self._banner, self._current, self._restore = session, banner, current, restore
+    def __init__(self, keeper: Keeper, session: Session, banner: Banner) -> None:
+        super().__init__(keeper)
+        self._keeper, self._session, self._banner = keeper, session, banner
         self.recovery_banner = Banner()  # of its own, so that no other message can replace it
         self._store = autosave.Autosave()
         self._own: weakref.WeakSet[Model] = weakref.WeakSet()
@@ -47,7 +39,7 @@ class Autosaver(QObject):
         self._catch_up()
 
     def _parts(self) -> dict[Hashable, Workspace]:
-        return autosave.parts_of(self._current(), self._own.__contains__)
+        return autosave.parts_of(self._keeper.workspace(), self._keeper.path, self._own.__contains__)
 
     def _follow(self) -> None:
         if self._session.unsaved:
@@ -97,25 +89,23 @@ class Autosaver(QObject):
             )
 
     def _recover(self, files: list[Path]) -> None:
-        def work(progress: Progress) -> dict[Path, Workspace | UserError]:
-            results: dict[Path, Workspace | UserError] = {}
-            for file in files:
-                try:
-                    results[file] = open_workspace(file, progress).prepared()
-                except UserError as error:
-                    results[file] = error
-            return results
+        self._session.jobs.start("recover", partial(autosave.recover, files), self._take_back, shown=True)
 
-        def done(results: dict[Path, Workspace | UserError]) -> None:
-            untouched = not (self._session.unsaved or self._session.entries)
-            for file, part in results.items():
-                if isinstance(part, UserError):
-                    self._banner.tell(f"Some work could not be recovered. {part}", problem=True)
-                    continue
-                self._own.update(entry.model for entry in part.models)
-                self._safe[file] = file  # as an outdated piece, until this app has written its own
-                self._session.merge(part)
-                if part.view and untouched:
-                    self._restore(part)
-
-        self._session.jobs.start("recover", work, done, shown=True)
+    def _take_back(self, found: autosave.Recovered) -> None:
+        session = self._session
+        untouched = not (session.unsaved or session.entries)
+        if untouched and found.saved_as:
+            self._keeper.load(found.saved, found.saved_as)
+        for corpus in found.corpora:
+            if all(corpus.fingerprint != each.fingerprint for each in session.corpora):
+                session.add_corpus(corpus)
+        for file, part in found.parts.items():
+            self._own.update(entry.model for entry in part.models)
+            session.merge(part)
+            self._safe[file] = file  # as an outdated piece, until this app has written its own
+        # Views go last, as they refer to the models. Those that quote text were not autosaved.
+        for part in found.parts.values():
+            if part.view and untouched:
+                self._keeper.restore_views({**found.saved.view, **part.view})
+        if found.problems:
+            self._banner.tell(f"Not everything could be recovered. {' '.join(found.problems)}", problem=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from embedding_explorer.gui.dialogs.manual import ManualDialog
 from embedding_explorer.gui.dialogs.word_list import edit_list
 from embedding_explorer.gui.opener import recent_paths
 from embedding_explorer.gui.theme import THEMES
@@ -83,9 +84,11 @@ def _menus(window: "MainWindow") -> dict[str, list[Command | None]]:
             ),
             None,
             Command("Lay out with another &seed…", window.map_page.choose_seed, "", has_model),
+            Command("&Full screen", window.toggle_full_screen, "F11"),
             None,
         ],
         "&Help": [
+            Command("Ma&nual", lambda: ManualDialog(window).show(), "Shift+F1"),
             Command("&Lessons", partial(window.show_page, "Learn"), "F1"),
             Command("Try the &sample", opener.try_sample),
             Command("Open the starter &vectors", opener.open_starter),

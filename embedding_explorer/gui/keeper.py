@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.gui import trainer
-from embedding_explorer.gui.autosaver import Autosaver
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.opener import remember
 from embedding_explorer.gui.session import Session
@@ -37,7 +36,6 @@ class Keeper(QObject):
         super().__init__(window)
         self._window, self._session, self._banner, self._views = window, session, banner, views
         self.path: Path | None = None
-        self.autosaver = Autosaver(session, banner, self._workspace, self._restore_views)
         for signal in (session.corpus_changed, session.models_changed, session.layout_kept):
             signal.connect(self._note_addition)
 
@@ -46,7 +44,7 @@ class Keeper(QObject):
         if self.path:
             self._session.touch()
 
-    def _workspace(self) -> Workspace:
+    def workspace(self) -> Workspace:
         return self._session.workspace({name: view.state() for name, view in self._views.items()})
 
     def _ask_where(self, title: str, ending: str = "") -> Path | None:
@@ -62,7 +60,7 @@ class Keeper(QObject):
     def save(self, then: Callable[[], object] = lambda: None, *, ask: bool = False) -> None:
         if (path := self._ask_where("Save the workspace") if ask or not self.path else self.path) is None:
             return
-        workspace, edits = self._workspace(), self._session.edits
+        workspace, edits = self.workspace(), self._session.edits
 
         def done(result: None) -> None:
             self.path = path.resolve()
@@ -84,7 +82,7 @@ class Keeper(QObject):
                 problem=True,
             )
             return
-        workspace = self._workspace().without_text()
+        workspace = self.workspace().without_text()
         message = (
             f"Saved {path.name}. It has the models and their vocabularies, "
             "but no text or metadata. Encodings, "
@@ -117,7 +115,7 @@ class Keeper(QObject):
             action()
 
     def new(self) -> None:
-        self.when_safe(lambda: self._load(Workspace(), None))
+        self.when_safe(lambda: self.load(Workspace(), None))
 
     def open(self, path: Path) -> None:
         """Read first, so that a damaged file does not cost the user what is open."""
@@ -130,25 +128,25 @@ class Keeper(QObject):
 
         def replace(workspace: Workspace) -> None:
             if path == self.path:  # the user may just have saved to it
-                read(lambda newer: self._load(newer, path))
+                read(lambda newer: self.load(newer, path))
             else:
-                self._load(workspace, path)
+                self.load(workspace, path)
 
         read(lambda workspace: self.when_safe(lambda: replace(workspace)))
 
-    def _load(self, workspace: Workspace, path: Path | None) -> None:
+    def load(self, workspace: Workspace, path: Path | None) -> None:
         self._session.jobs.cancel(trainer.JOB)
         self._session.load(workspace)
-        self._restore_views(workspace)
+        self.restore_views(workspace.view)
         self.path = path
         self._session.mark_saved(self._session.edits)
         if path:
             remember(path)
         self.path_changed.emit()
 
-    def _restore_views(self, workspace: Workspace) -> None:
+    def restore_views(self, states: Mapping[str, Any]) -> None:
         for name, view in self._views.items():
             try:
-                view.restore(workspace.view.get(name, {}))
+                view.restore(states.get(name, {}))
             except _BAD_VIEW:
                 view.restore({})

@@ -281,7 +281,14 @@ class Session(QObject):
     def merge(self, workspace: Workspace) -> None:
         """Add another workspace's models, lists and tests, and its findings if there are none here."""
         for entry in workspace.models:
-            self.add_model(entry)
+            if same := next((each for each in self.entries if each.model.record == entry.model.record), None):
+                # The same model, with newer results.
+                newer = dataclasses.replace(entry, corpus=same.corpus, layouts=same.layouts)
+                self.entries[self.entries.index(same)] = newer
+                self.models_changed.emit()
+                self.choose_model(newer.model)
+            else:
+                self.add_model(entry)
         for own, theirs in ((self.word_lists, workspace.word_lists), (self.test_sets, workspace.test_sets)):
             _add_new(own, theirs)
         self.lists_changed.emit()

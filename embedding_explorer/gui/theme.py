@@ -1,9 +1,10 @@
 """Light and dark, following the system unless the user chooses."""
 
+import re
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFontInfo, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from embedding_explorer.core.places import resource
@@ -48,3 +49,14 @@ def apply_theme(window: QWidget, theme: str) -> None:
         icons=resource("icons").as_posix(),
     )
     window.setStyleSheet(sheet)
+
+
+def enlarged_text(zoom: float) -> str:
+    """A style sheet that scales the usual text, and every size that the window's own sheet names."""
+    named = re.findall(
+        r"^(.+?) \{.*font-size: (\d+)px", resource("window.qss").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    sizes = [("QWidget", QFontInfo(QApplication.font()).pixelSize()), *named]
+    return "".join(f"{name} {{ font-size: {round(zoom * int(size))}px; }}" for name, size in sizes) * (
+        zoom != 1
+    )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -21,6 +21,7 @@ from embedding_explorer import __version__
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.places import TITLE
 from embedding_explorer.core.wording import quoted
+from embedding_explorer.gui.autosaver import Autosaver
 from embedding_explorer.gui.commands import add_menus
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.keeper import Keeper
@@ -37,6 +38,7 @@ from embedding_explorer.gui.pages.compare.over_time import OverTime
 from embedding_explorer.gui.pages.evidence.closeness import Closeness
 from embedding_explorer.gui.pages.evidence.uses import Uses
 from embedding_explorer.gui.pages.learn.page import LearnPage
+from embedding_explorer.gui.pages.learn.practice import Practice
 from embedding_explorer.gui.pages.map_page import MapPage
 from embedding_explorer.gui.pages.quality_page import QualityPage
 from embedding_explorer.gui.pages.search.page import SearchPage
@@ -56,6 +58,7 @@ from embedding_explorer.gui.widgets.parts import STRETCH, Deck, boxed, column, r
 from embedding_explorer.gui.widgets.status import Banner, JobStrip
 
 _WIDE_PAGES = ("Classify", "Compare", "Learn")  # which take the room of the selected word
+_TITLE_BAR = 32  # about. Its height is not known until the window is on show
 _CREDITS = (
     "The sample is the State of the Union addresses, "
     "from the American Presidency Project (Gerhard Peters and "
@@ -87,13 +90,14 @@ class MainWindow(QMainWindow):
         self.keeper = Keeper(
             self, session, self.banner, views | {title.lower(): page for title, page in self.pages.items()}
         )
+        self.autosaver = Autosaver(self.keeper, session, self.banner)
         self.setCentralWidget(
-            boxed(column(self.keeper.autosaver.recovery_banner, self.banner, self._stack, spacing=0))
+            boxed(column(self.autosaver.recovery_banner, self.banner, self._stack, spacing=0))
         )
         self.commands = add_menus(self)
         self._connect()
         self._refresh()
-        self.keeper.autosaver.offer_recovery()
+        self.autosaver.offer_recovery()
         for key, restore in (("geometry", self.restoreGeometry), ("panels", self._work.restoreState)):
             if isinstance(saved := asking.preferences().value(key), QByteArray):
                 restore(saved)
@@ -126,7 +130,7 @@ class MainWindow(QMainWindow):
         self.compare_page = Sections(
             changes=("What changed", Changes(session)), over_time=("Over time", OverTime(session))
         )
-        self.learn_page = LearnPage(session, self._practise)
+        self.learn_page = LearnPage(session, Practice(self).start)
         self.pages: dict[str, Any] = {
             "Map": self.map_page,
             "Text": self.text_page,
@@ -199,8 +203,9 @@ class MainWindow(QMainWindow):
         session.command_wanted.connect(lambda title: self.commands[title].trigger())
         session.word_changed.connect(self._show_the_word)
         self.word_panel.evidence_wanted.connect(self._show_evidence)
+        session.loaded.connect(self.finder.clear)
         session.jobs.problem.connect(self.show_problem)
-        self.trainer.finished.connect(self.keeper.autosaver.protect)
+        self.trainer.finished.connect(self.autosaver.protect)
         self.opener.workspace_wanted.connect(self.keeper.open)
         self.opener.analogy_suggested.connect(self.analogy_panel.ask)
         self.opener.tests_arrived.connect(self._show_quality)
@@ -220,7 +225,9 @@ class MainWindow(QMainWindow):
         """A model opens on a word, unless the user's own selection makes sense in it."""
         session, vectors = self.session, self.session.vectors
         if vectors is not None and not (session.word and vectors.has_direction(session.word)):
+            hidden = self._word_side.isHidden()
             session.select(vectors.example_word())
+            self._word_side.setHidden(hidden)  # only the user's own click brings it out
 
     @property
     def page_title(self) -> str:
@@ -247,27 +254,16 @@ class MainWindow(QMainWindow):
     def _offer_undo(self, name: str) -> None:
         if name:
             self.banner.tell(f"Removed {quoted(name)}.", ("Undo", self.session.undo))
+            self.banner.buttons[0].setFocus()  # or a text box would take Ctrl+Z, and undo its own typing
         elif self.banner.buttons[0].text() == "Undo":
             self.banner.hide()
-
-    def _practise(self, preset: str, settings: dict[str, Any], page: str) -> None:
-        """A lesson's last step: the same thing on the user's own text."""
-        session = self.session
-        if session.corpus is None and (preset or session.model is None):
-            offers = ("Open my text…", self.opener.ask_for_files), ("Use the sample", self.opener.open_sample)
-            self.banner.tell("Open some text first, then press the lesson's button again.", *offers)
-            return
-        self.show_page(page)
-        if page == "Bias":
-            self.bias_page.tabs.setCurrentIndex(0)
-        if preset:
-            self.train_panel.choose(preset)
-            self.train_panel.train(**settings)
 
     def _page_turned(self) -> None:
         self._model_side.setVisible(self.page_title != "Learn")
         self._word_side.setVisible(self.page_title not in _WIDE_PAGES)
         self._refresh()
+        if (box := self.pages[self.page_title].focusProxy()) and not self.tabs.hasFocus():
+            box.setFocus()
         if str(self.map_page.colour.key).startswith("axis:") and self.map_page.isVisible():
             self.map_page.recolour()
 
@@ -278,6 +274,13 @@ class MainWindow(QMainWindow):
 
     def show_problem(self, error: UserError) -> None:
         self.banner.tell(str(error), problem=True)
+
+    def fits_the_screen(self) -> bool:
+        room = self.screen().availableSize()
+        return self.width() <= room.width() and self.height() + _TITLE_BAR <= room.height()
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def start_finding(self) -> None:
         if self.page_title in _WIDE_PAGES:
@@ -334,7 +337,7 @@ class MainWindow(QMainWindow):
             asking.preferences().setValue("panels", self._work.saveState())
             self.hide()
             self.session.jobs.shut_down()
-            self.keeper.autosaver.close()
+            self.autosaver.close()
 
     def _allow_closing(self) -> None:
         self._may_close = True

@@ -19,7 +19,7 @@ from embedding_explorer.core.wording import counted, quoted
 from embedding_explorer.text import spelling
 from embedding_explorer.text.documents import Documents, Finding
 from embedding_explorer.text.options import RowFilter, TextOptions
-from embedding_explorer.text.passages import find_passages
+from embedding_explorer.text.passages import GUTENBERG_NOTE, find_passages
 from embedding_explorer.text.tokens import Tokens, tokenise
 
 
@@ -122,6 +122,16 @@ class Corpus:
             f"{counted(self.document_count, 'document')}, {counted(len(self.tokens), 'word')}, "
             f"{len(self.words):,} distinct"
         )
+
+    def steps(self) -> tuple[str, ...]:
+        """What was done to the text, in the past tense: what it turned out to need, then the options."""
+        done = {
+            "removed Project Gutenberg's headers and licences": any(
+                each.message.startswith(GUTENBERG_NOTE) for each in self.findings
+            ),
+            "joined wrapped lines into paragraphs": np.diff(self.passage_lines).any(),
+        }
+        return (*(step for step, needed in done.items() if needed), *self.options.steps())
 
     def commonest(self, k: int = 50) -> list[tuple[str, int]]:
         return list(zip(self.words[:k], self.counts[:k].tolist(), strict=True))

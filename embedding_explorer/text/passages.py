@@ -19,6 +19,7 @@ _ENDS_SENTENCE = rf"(?:{_STOP}|:)\s*$"
 _ENDS_IN_HYPHEN = r"\p{L}[-\u00ad\u2010¬][ \t]*$"
 _GUTENBERG_START = r"(?i)^\W*\*{3}\s*START OF (?:TH(?:E|IS) )?PROJECT GUTENBERG|^\*END\*\W*THE SMALL PRINT"
 _GUTENBERG_END = r"(?i)^\W*END OF (?:TH(?:E|IS) )?PROJECT GUTENBERG"
+GUTENBERG_NOTE = "Left out Project Gutenberg's header and licence"
 _WRAP_WIDTHS = (25, 140)
 _BOILERPLATE_REPEATS = 3
 
@@ -110,7 +111,7 @@ def _gutenberg_lines(documents: Documents, owners: Ints, findings: list[Finding]
         findings.append(
             Finding(
                 "note",
-                f"Left out Project Gutenberg's header and licence in {counted(len(books), 'document')} "
+                f"{GUTENBERG_NOTE} in {counted(len(books), 'document')} "
                 f"({counted(int(dropped.sum()), 'line')}). “Keep Project Gutenberg's licence” restores them.",
                 tuple(documents.metadata["file"].gather(books)),
             )

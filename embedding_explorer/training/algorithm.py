@@ -149,7 +149,7 @@ def run(
             version=__version__,
             versions=versions(*settings.libraries),
             documents=corpus.document_count,
-            preprocessing=corpus.options.steps(),
+            preprocessing=corpus.steps(),
             stages=(
                 *(before.stages or filter(None, [before.settings.get("epochs")])),
                 getattr(settings, "epochs", 1),

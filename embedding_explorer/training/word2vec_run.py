@@ -52,10 +52,9 @@ class Word2VecRun:
             else 1
         )
         self.per_thread, self.thread_numbers = threading.local(), itertools.count()
-        # The exact loss is slow, so long runs measure it on a sample of the steps.
-        self.measure_every = int(
-            np.clip(min(len(corpus.tokens) / 20_000, len(corpus.tokens) * settings.epochs / 4e5), 1, 128)
-        )
+        # Long runs measure the loss on a sample of the steps, which must not keep time with the reaches.
+        every = int(np.clip(len(corpus.tokens) * min(1 / 20_000, settings.epochs / 4e5), 1, 64))
+        self.measure_every = next(n for n in itertools.count(every) if math.gcd(n, settings.window) == 1)
 
     def _network(self, start: Model | None) -> kernels.Network:
         settings, size, dim = self.settings, self.size, self.settings.dim

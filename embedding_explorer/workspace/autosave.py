@@ -12,18 +12,26 @@ import shutil
 import time
 from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import psutil
 
 from embedding_explorer.analysis.supervised.classifying import Classifier
 from embedding_explorer.analysis.supervised.tagging import Tagger
+from embedding_explorer.core.errors import UserError
+from embedding_explorer.core.files import PathLike
 from embedding_explorer.core.places import data_folder
 from embedding_explorer.core.progress import Progress
+from embedding_explorer.text.corpus import Corpus
+from embedding_explorer.text.options import TextOptions
+from embedding_explorer.text.reading import read_corpus
 from embedding_explorer.vectors.model import Model
+from embedding_explorer.workspace.opening import open_workspace
 from embedding_explorer.workspace.saving import save_workspace
 from embedding_explorer.workspace.workspace import FINDINGS, SUFFIX, Workspace
 
 _MODEL, _OTHER = "model", "other"
+_ORIGINS = "origins"  # in the view: the files that were open
 _HIDDEN_WORD = "…"
 
 
@@ -41,7 +49,9 @@ class Autosave:
         shutil.rmtree(data_folder("autosave") / self._name, ignore_errors=True)
 
 
-def parts_of(workspace: Workspace, is_own: Callable[[Model], bool]) -> dict[Hashable, Workspace]:
+def parts_of(
+    workspace: Workspace, saved_as: Path | None, is_own: Callable[[Model], bool]
+) -> dict[Hashable, Workspace]:
     """The pieces that are written apart, each under a key that changes whenever the piece does.
 
     A model that is not the user's own can be opened again, so it counts only once it has results.
@@ -56,8 +66,45 @@ def parts_of(workspace: Workspace, is_own: Callable[[Model], bool]) -> dict[Hash
         if found := getattr(workspace, name):
             parts[found] = Workspace(**{name: found})
     typed = dataclasses.replace(workspace, models=()).without_text()
-    parts[json.dumps([typed.word_lists, typed.test_sets, typed.view])] = typed
+    texts = [
+        (each.paths, each.options.to_json(), each.fingerprint) for each in workspace.corpora if each.paths
+    ]
+    view = {**typed.view, _ORIGINS: {"workspace": saved_as and str(saved_as), "texts": texts}}
+    parts[json.dumps([typed.word_lists, typed.test_sets, view])] = dataclasses.replace(typed, view=view)
     return parts
+
+
+class Recovered(NamedTuple):
+    parts: dict[Path, Workspace]
+    saved_as: Path | None  # the workspace that was open,
+    saved: Workspace  # as it was last saved
+    corpora: list[Corpus]  # read again from their files
+    problems: list[str]
+
+
+def recover(files: list[Path], progress: Progress) -> Recovered:
+    """The pieces, with whatever else was open and can be found again."""
+    problems: list[str] = []
+
+    def attempt(read: Callable[..., Any], *paths: PathLike, **options: Any) -> Any:
+        try:
+            return read(*paths, progress=progress, **options).prepared()
+        except UserError as error:
+            problems.append(str(error))
+
+    parts = {file: part for file in files if (part := attempt(open_workspace, file))}
+    origins: dict[str, Any] = next(
+        (part.view[_ORIGINS] for part in reversed(parts.values()) if _ORIGINS in part.view), {}
+    )
+    saved = origins.get("workspace") and attempt(open_workspace, origins["workspace"])
+    held = {corpus.fingerprint for corpus in saved.corpora} if saved else set()
+    corpora = (
+        attempt(read_corpus, *paths, options=TextOptions.from_json(options))
+        for paths, options, fingerprint in origins.get("texts", ())
+        if fingerprint not in held
+    )
+    saved_as = Path(origins["workspace"]) if saved else None
+    return Recovered(parts, saved_as, saved or Workspace(), list(filter(None, corpora)), problems)
 
 
 def _without_quotes(part: Workspace) -> Workspace:

@@ -201,8 +201,8 @@ def test_a_finished_model_is_offered_after_a_crash_but_not_after_a_clean_exit(
     monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
     window = user.open_window()
     user.drop(text_file)
-    assert "1 model" in window.keeper.autosaver.recovery_banner.text.text()
-    user.click(window.keeper.autosaver.recovery_banner.buttons[0])
+    assert "1 model" in window.autosaver.recovery_banner.text.text()
+    user.click(window.autosaver.recovery_banner.buttons[0])
     np.testing.assert_array_equal(user.session.vectors.matrix, lost.matrix)
     assert user.session.entry.corpus is user.session.corpus
     user.answers.append("Don't save")
@@ -230,7 +230,7 @@ def test_results_and_typed_lists_survive_a_crash_but_the_text_is_never_autosaved
     assert {word for words in kept.taggers[0].report.examples.words for word in words} == {"…"}
 
     window = user.open_window()
-    user.click(window.keeper.autosaver.recovery_banner.buttons[0])
+    user.click(window.autosaver.recovery_banner.buttons[0])
     entry, old = user.session.entry, before.entry()
     assert entry.classifiers[0].predict(["bread and honey"]) == old.classifiers[0].predict(
         ["bread and honey"]
@@ -250,3 +250,23 @@ def test_a_removed_model_is_not_offered_after_a_crash(trained, monkeypatch):
     assert autosave.count_models(autosave.abandoned()) == 1
     trained.command("Remove")
     assert autosave.count_models(autosave.abandoned()) == 0
+
+
+def test_recovery_reopens_the_workspace_and_the_text_that_were_open(
+    labelled, text_file, tmp_path, monkeypatch
+):
+    user = labelled
+    user.command("Save workspace", tmp_path / "mine.eex")
+    user.click(user.open_page("Classify", "Classify texts").train_button)
+    user.drop(text_file)
+    user.click(user.window.train_panel.train_button)
+    before = [
+        (entry.name, len(entry.classifiers), entry.corpus.fingerprint) for entry in user.session.entries
+    ]
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    window = user.open_window()
+    user.click(window.autosaver.recovery_banner.buttons[0])
+    assert [
+        (entry.name, len(entry.classifiers), entry.corpus.fingerprint) for entry in user.session.entries
+    ] == before
+    assert len(before) == 2 and window.keeper.path == tmp_path / "mine.eex" and user.session.unsaved

@@ -6,8 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PySide6 import QtWidgets
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QApplication
 
 from embedding_explorer.contextual import extra
@@ -36,9 +39,8 @@ def test_a_class_walks_through_the_lessons(user, text_file, monkeypatch):
     user.click_cell(page.list, 2)
     assert losses.count.text() == "This step scores 2 rows"
     user.click(losses.practise_button)
-    assert "Open some text first" in user.banner
-    user.drop(text_file)
-    user.click(losses.practise_button)
+    user.answers.append(text_file)
+    user.click(user.window.banner.buttons[0])
     assert user.session.model.record.settings["loss"] == "hierarchical" and user.window.map_page.shown
     assert user.window.train_panel.settings().loss == "negative"
     user.open_page("Learn")
@@ -65,6 +67,53 @@ def test_removals_can_be_undone(trained):
         session.entry.layouts == entry.layouts
         and not user.window.commands["Undo the last removal"].isEnabled()
     )
+
+
+def test_ctrl_z_after_a_removal_brings_it_back_and_leaves_typing_alone(trained):
+    user, model = trained, trained.session.model
+    user.type(user.window.analogy_panel.boxes[0], "cat")
+    user.click(user.window.train_panel.train_button)
+    user.session.choose_model(model)
+    user.window.analogy_panel.boxes[0].setFocus()
+    user.command("Remove")
+    user.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert user.session.model is model and user.window.analogy_panel.boxes[0].text() == "cat"
+
+
+def test_a_lesson_trains_full_softmax_on_few_words_and_grows_on_a_projector(user, tmp_path):
+    words = np.random.default_rng(0).zipf(1.3, 20_000) % 3000
+    (tmp_path / "many.txt").write_text(" ".join(f"w{word}" for word in words))
+    user.drop(tmp_path / "many.txt")
+    page = user.open_page("Learn")
+    user.click_cell(page.list, 2)
+    lesson, height = page.lessons[2], page.lessons[2].count.fontMetrics().height()
+    user.window.resize(1920, 1080)
+    user.settle()
+    assert lesson.figure.zoom == 1.5 and lesson.count.fontMetrics().height() > 1.3 * height
+    user.pick(lesson.loss, "Full softmax")
+    user.click(lesson.practise_button, settle=False)
+    assert "commonest words" in user.banner
+    user.wait(lambda: user.session.live)
+    assert 400 <= len(user.session.live) < len(user.session.corpus.words) / 2
+    user.window.show_page("Learn")
+    user.click(lesson.practise_button, settle=False)
+    assert "One model trains at a time" in user.banner
+
+
+def test_the_manual_opens_with_its_pictures_and_links(user):
+    user.command("Manual")
+    manual = user.dialog
+    assert manual.list.item(0).text() == "Tutorial" and "error bars" in manual.browser.toPlainText()
+    picture = manual.browser.loadResource(
+        QTextDocument.ResourceType.ImageResource.value, QUrl("images/axes.png")
+    )
+    assert picture.width() == 720
+    user.click_cell(manual.list, 3)
+    for key in (Qt.Key.Key_Tab, Qt.Key.Key_Return):  # the page's first link
+        manual.browser.setFocus()
+        user.qtbot.keyClick(manual.browser, key)
+    user.settle()
+    assert manual.list.currentItem().text() == "Methods" and manual.browser.verticalScrollBar().value() > 0
 
 
 def test_the_window_remembers_its_size(user):

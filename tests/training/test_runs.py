@@ -162,6 +162,14 @@ def test_a_run_that_diverges_late_offers_its_last_sound_state(topic_corpus, monk
     assert np.abs(caught.value.model.vectors.matrix).max() < 10 and caught.value.model.record.stopped_early
 
 
+def test_the_loss_curve_does_not_jump_with_the_reach_of_the_steps_that_are_measured():
+    # Each word follows from the last, so near contexts are far easier than far ones.
+    steps = np.random.default_rng(0).integers(1, 3, 100_000)
+    corpus = ee.Corpus.from_texts([" ".join(f"w{word}" for word in np.cumsum(steps) % 500)])
+    record = ee.train(corpus, ee.Word2Vec(dim=16, window=5, epochs=40, sample=0)).record
+    assert np.std(np.diff([loss for _, loss in record.curve[100:]])) < 0.045  # else 0.08
+
+
 def test_subwords_give_misspelt_words_vectors(topic_corpus):
     vectors = ee.train(topic_corpus, ee.Word2Vec(subwords=True, dim=16, min_count=2)).vectors
     assert vectors.is_composed("Hammmer") and not vectors.is_composed("hammer")

@@ -198,7 +198,7 @@ def test_only_a_dead_apps_autosaves_are_offered(workspace):
     assert autosave.abandoned() == []
     code = (
         "import sys, embedding_explorer as ee; from embedding_explorer.workspace import autosave as a\n"
-        "part, *_ = a.parts_of(ee.open_workspace(sys.argv[1]), lambda model: True).values()\n"
+        "part, *_ = a.parts_of(ee.open_workspace(sys.argv[1]), None, lambda model: True).values()\n"
         "a.Autosave().write(part, ee.Progress())"
     )
     run_python(code, VERSION_1)

@@ -47,9 +47,13 @@ class Scoring(NamedTuple):
     negatives: list[list[int]]  # a draw for each word
 
 
+def sentences() -> list[str]:
+    return expand(_TEMPLATES)
+
+
 @functools.cache
 def _corpus() -> Corpus:
-    return Corpus.from_texts(expand(_TEMPLATES))
+    return Corpus.from_texts(sentences())
 
 
 @functools.cache

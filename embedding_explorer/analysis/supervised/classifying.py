@@ -38,6 +38,9 @@ from embedding_explorer.vectors.model import Model
 MOST_WORDS = 256  # of a text, for the heads that read word by word
 _MOST_EXPLAINED = 100
 _QUOTED_CHARACTERS = 1000
+_TRY_PRETRAINED = (
+    "To do better, try a pretrained encoder such as MiniLM, or vectors learnt from far more text."
+)
 
 
 class Prediction(NamedTuple):
@@ -276,8 +279,9 @@ def train_classifier(
         corpus.paths, corpus.options_as_read, label_column, test.paths if test else (), weighting, seed
     )
     predictions[COMMONEST] = np.full(len(testing), np.bincount(targets).argmax())
+    advice = [] if model.network and model.network.reference else [_TRY_PRETRAINED]
     source = test.name if test else f"held-out documents of {corpus.name}"
-    report = _report(source, examples, texts, predictions, notes, len(corpus.source) if test else 0)
+    report = _report(source, examples, texts, predictions, notes, advice, len(corpus.source) if test else 0)
     name, labels = f"{label_column} of {corpus.name} · {HEADS[head].title}", examples.labels[: examples.known]
     return Classifier(model, name, head, recipe, labels, dict(weights), report)
 
@@ -296,6 +300,7 @@ def _report(
     texts: list[str],
     predictions: dict[str, Ints],
     notes: list[str],
+    advice: list[str],
     first: int,
 ) -> Report:
     rows = np.flatnonzero(examples.testing)
@@ -309,6 +314,8 @@ def _report(
         for name, found in predictions.items()
     )
     verdict = scores.verdict(own == true, predictions[TF_IDF] == true, groups, TF_IDF)
+    if scores.beats(predictions[TF_IDF] == true, own == true, groups):
+        notes = [*notes, *advice]
     if not scores.beats(own == true, predictions[COMMONEST] == true, groups):
         verdict = f"It is not clearly better than always guessing the commonest label. {verdict}"
     return Report(

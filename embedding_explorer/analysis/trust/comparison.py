@@ -109,9 +109,9 @@ class Comparison:
         if not self.controls:
             return f"{words}, ranked against others as frequent. None is marked: {self.note}"
         return (
-            f"{int(self.significant.sum()):,} of {words} changed by more "
-            f"than in {counted(self.controls, 'shuffled split')} "
-            f"of the same text, at a false discovery rate of {change.FALSE_DISCOVERY_RATE:.0%}. {self.note}"
+            f"{int(self.significant.sum()):,} of {words} changed by more than chance. "
+            f"Chance was measured on {counted(self.controls, 'shuffled split')} of the same text, "
+            f"and about {change.FALSE_DISCOVERY_RATE:.0%} of the marks may be false. {self.note}"
         ).strip()
 
     def layouts(self, progress: Progress | None = None) -> list[Layout]:

@@ -58,7 +58,7 @@ def methods_paragraph(
         )
         threads = record.settings.get("threads", 1)
         parts = [
-            f"The corpus was {record.source} ({documents}{counted(record.tokens, 'token')}; "
+            f"The corpus was “{record.source}” ({documents}{counted(record.tokens, 'token')}; "
             f"SHA-256 of its tokens {record.corpus_fingerprint[:16]}…).",
             f"We kept the documents whose {filters}." * bool(filters),
             f"In preparing it, we {', '.join(record.preprocessing[:-1])} "

@@ -11,17 +11,22 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 from embedding_explorer.core.places import TITLE, data_folder
 from embedding_explorer.core.sources import plain_suffix
 from embedding_explorer.gui.jobs import Jobs
+from embedding_explorer.gui.session import Session
 
 
 def preferences() -> QSettings:
     return QSettings(str(data_folder("preferences") / "window.ini"), QSettings.Format.IniFormat)
 
 
-def jobs_of(widget: QWidget) -> Jobs:
+def session_of(widget: QWidget) -> Session:
     top: Any = widget
     while top.parentWidget():
         top = top.parentWidget()
-    return top.session.jobs
+    return top.session
+
+
+def jobs_of(widget: QWidget) -> Jobs:
+    return session_of(widget).jobs
 
 
 def _last_folder() -> str:

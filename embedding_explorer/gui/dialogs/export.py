@@ -179,5 +179,11 @@ class ExportDialog(Dialog):
             self, "Save figure", self._name, {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}
         ):
             figure, page = unshared(self.preview.figure), self.preview.page
-            self.jobs.start(f"save {path}", lambda progress: save_figure(figure, page, path), shown=True)
+            saved = asking.session_of(self).notice.emit
+            self.jobs.start(
+                f"save {path}",
+                lambda progress: save_figure(figure, page, path),
+                lambda result: saved(f"Saved {path.name}."),
+                shown=True,
+            )
             self.accept()

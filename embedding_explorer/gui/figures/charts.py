@@ -87,7 +87,10 @@ class LossCurve:
         curves = list(self.parts.values()) or [self.points]
         legend = Colouring.legend(categories=tuple(self.parts))
         losses = [loss for curve in curves for _, loss in curve]
-        margin, below = 0.08 * (max(losses) - min(losses)) or 0.1, legend_height(legend, style, area.width())
+        margin, below = (
+            max(0.08 * (max(losses) - min(losses)), 0.03),
+            legend_height(legend, style, area.width()),
+        )
         view = View(0, max(self.epochs, self.points[-1][0]), min(losses) - margin, max(losses) + margin)
         plot = area.adjusted(50, 6, -10, -34 - below)
         draw_grid(painter, view, plot, style)

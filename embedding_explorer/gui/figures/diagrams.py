@@ -40,7 +40,7 @@ class HeatMap:
         """The top left corner, the size of a cell, and the room for names."""
         names = min(130, max(text_width(visible(word), font()) for word in self.words)) + 12
         side = max(10, min(area.width() - names - 12, area.height() - names - 34))
-        cell = min(56, side / len(self.words))
+        cell = min(64, side / len(self.words))
         spare = area.width() - names - cell * len(self.words)
         return QPointF(area.left() + names + spare / 2, area.top() + names), cell, names
 

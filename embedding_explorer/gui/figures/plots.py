@@ -28,6 +28,7 @@ from embedding_explorer.gui.figures.style import (
 )
 
 Values = Sequence[Interval | None]
+_CONFUSION_HEAD = 32
 
 
 def exact(values: Sequence[float]) -> list[Interval]:
@@ -148,14 +149,10 @@ class Confusion:
 
     def _grid(self, area: QRectF) -> QRectF:
         """The first cell."""
-        widest = max(text_width(visible(each), font(11)) for each in self.labels) + 26
-        left, top = min(0.36 * area.width(), widest), min(0.28 * area.height(), widest)
-        room = area.width() - left - 4, area.height() - top - 4
-        return QRectF(
-            area.left() + left,
-            area.top() + top,
-            *(float(np.clip(each / len(self.labels), 1, 64)) for each in room),
-        )
+        left = min(0.5 * area.width(), max(text_width(visible(each), font(11)) for each in self.labels) + 46)
+        room = area.width() - left - 4, area.height() - _CONFUSION_HEAD - 2
+        size = (float(np.clip(each / len(self.labels), 1, 64)) for each in room)
+        return QRectF(area.left() + left, area.top() + _CONFUSION_HEAD, *size)
 
     def cell_in(self, at: QPointF, area: QRectF) -> tuple[int, int] | None:
         cell = self._grid(area)
@@ -180,11 +177,24 @@ class Confusion:
             CENTRE,
             100,
         )
+        # Names that do not fit above their columns are numbered instead.
+        numbered = any(text_width(visible(each), font(11)) > cell.width() for each in self.labels)
+        face = font(int(np.clip(cell.height(), 7, 11)))
         for row, name in enumerate(map(visible, self.labels)):
             beside = QPointF(cell.left() - 5, cell.center().y() + row * cell.height())
-            above = QPointF(cell.center().x() + row * cell.width(), cell.top() - 5)
-            draw_text(painter, beside, name, style.ink, RIGHT, font(11), beside.x() - area.left() - 17)
-            draw_turned_text(painter, above, -90, name, style.ink, 0, above.y() - area.top() - 17, font(11))
+            above = QPointF(cell.center().x() + row * cell.width(), cell.top() - 8)
+            if numbered:
+                draw_text(painter, beside, str(row + 1), style.soft_ink, RIGHT, face)
+                beside -= QPointF(19, 0)
+            draw_text(painter, beside, name, style.ink, RIGHT, face, beside.x() - area.left() - 17)
+            draw_text(
+                painter,
+                above,
+                str(row + 1) if numbered else name,
+                style.soft_ink if numbered else style.ink,
+                CENTRE,
+                face,
+            )
             for column, count in enumerate(self.counts[row].tolist()):
                 box = cell.translated(column * cell.width(), row * cell.height()).adjusted(0, 0, -1, -1)
                 painter.fillRect(
@@ -196,7 +206,9 @@ class Confusion:
                     ),
                 )
                 if count and text_width(str(count), font(10)) < cell.width():
-                    draw_text(painter, box.center(), str(count), style.ink, CENTRE, font(10))
+                    draw_text(
+                        painter, box.center(), str(count), style.ink, CENTRE, font(min(10, face.pixelSize()))
+                    )
                 if (row, column) == self.chosen and not style.for_export:
                     painter.setPen(pen(style.ink, 1.5))
                     painter.setBrush(faded(style.ink, 0))

@@ -40,7 +40,7 @@ class Angle:
         painter.drawArc(
             QRectF(origin - QPointF(30, 30), origin + QPointF(30, 30)), 0, round(16 * math.degrees(angle))
         )
-        for word, turn, colour in zip(self.words, (0, angle), style.hues, strict=False):
+        for word, turn, colour in zip(self.words, (0, angle), style.hues[2:], strict=False):
             tip = origin + QPointF(math.cos(turn), -math.sin(turn)) * length
             draw_arrow(painter, origin, tip, colour)
             draw_text(painter, tip + QPointF(0, -11 if turn else 12), word, style.ink, CENTRE)
@@ -178,16 +178,29 @@ class NetworkStep:
         painter.setPen(pen(style.rule))
         painter.setBrush(faded(style.ink, 0))
         painter.drawRect(area)
-        for word, old, new in zip(self.history.words, before, after, strict=True):
+        points = zip(self.history.words, before, after, strict=True)
+        for word, old, new in sorted(points, key=lambda each: (each[1] == each[2]).all()):  # the movers first
             start, at, moved = view.to_area(area, *old), view.to_area(area, *new), bool((old != new).any())
             if moved:
                 draw_dot(painter, start, 4, style.paper, style.hues[3])
                 painter.drawLine(start, at)
+                trail = QRectF(start, at).normalized().translated(-area.topLeft())
+                taken.take(*trail.adjusted(-3, -4, 3, 4).getCoords())
             draw_dot(painter, at, 4, style.hues[3 if moved else 0])
             place = at - area.topLeft()
-            if found := taken.fit(
-                place.x(), place.y(), text_width(word, font()), 14, (RIGHT_OF, LEFT_OF, ABOVE, BELOW), 1, 6
-            ):
+            tries = (
+                taken.fit(
+                    place.x(),
+                    place.y(),
+                    text_width(word, font()),
+                    14,
+                    (RIGHT_OF, LEFT_OF, ABOVE, BELOW),
+                    1,
+                    gap,
+                )
+                for gap in (6, 20)
+            )
+            if found := next(filter(None, tries), None):
                 draw_text(
                     painter, found[1].center() + area.topLeft(), word, style.ink, CENTRE, font(bold=moved)
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from embedding_explorer.analysis import axes
 from embedding_explorer.analysis.captions import describe_model
@@ -17,6 +17,7 @@ from embedding_explorer.gui.dialogs.export import ExportDialog
 from embedding_explorer.gui.figures.diagrams import HeatMap
 from embedding_explorer.gui.figures.scene import Mark, Scene
 from embedding_explorer.gui.figures.style import Figure
+from embedding_explorer.gui.pages.base import Page
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.warm_up import prepare_map
 from embedding_explorer.gui.widgets.canvas import Canvas
@@ -24,7 +25,6 @@ from embedding_explorer.gui.widgets.figure_view import FigureView
 from embedding_explorer.gui.widgets.parts import (
     STRETCH,
     Choice,
-    WordLinks,
     boxed,
     button,
     column,
@@ -41,7 +41,7 @@ _JOB = "axes"
 _LARGEST_HEAT_MAP = 100
 # name → (title, example)
 _BOXES = {
-    "x": ("Across, left to right", "poor -> rich\npoverty -> wealth\ncheap -> expensive"),
+    "x": ("Across, left to right", "poor -> rich\npoverty -> wealth\nhunger -> abundance"),
     "y": ("Up, bottom to top", "war -> peace\nenemy -> friend\nfear -> hope"),
     "pairs": (
         "Pairs, one a line",
@@ -50,7 +50,7 @@ _BOXES = {
     ),
     "words": (
         "Words",
-        "farmer soldier banker teacher doctor lawyer worker merchant "
+        "farmer soldier banker teacher doctor judge worker merchant "
         "gold bread church school army navy railroad factory",
     ),
 }
@@ -65,10 +65,13 @@ class Plot(NamedTuple):
     missing: list[str]
 
 
-class AxesPage(QWidget):
+class AxesPage(Page):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+        super().__init__(
+            session,
+            "Put words on your own axes",
+            "This page plots words along directions such as poor to rich.",
+        )
         self.plot: Plot | None = None
         self.mode = QTabBar(expanding=False)
         for name in _MODES:
@@ -82,36 +85,24 @@ class AxesPage(QWidget):
         self.numbers_button = button("Numbers", self._arrange, tip="Show the values as a table")
         self.numbers_button.setCheckable(True)
         self.export_button = button("Export…", self.export)
-        self.remark, self.problem = label(kind="small"), WordLinks("problem")
+        self.remark = label(kind="small")
         self.canvas = Canvas("Axes plot", equal_scales=False)
         self.heat_map = FigureView("Heat map")
         self.table = Table("Values")
-        self._stack = QStackedWidget()
+        self._views = QStackedWidget()
         for widget in (self.canvas, self.heat_map, self.table):
-            self._stack.addWidget(widget)
+            self._views.addWidget(widget)
             widget.word_clicked.connect(session.select)
         top = row(self.mode, STRETCH, self.word_list, self.numbers_button, self.export_button)
-        layout = column(
-            top,
-            row(*self._columns.values(), spacing=10),
-            self.problem,
-            self._stack,
-            self.remark,
-            margins=(12, 8, 12, 8),
-        )
-        layout.setStretch(3, 1)
-        self.setLayout(layout)
-        self.edited = debounced(self, self._refresh, 300)
+        boxes = row(*self._columns.values(), spacing=10)
+        self.lay_out(top, boxes, self.problem, self._views, self.remark, growing=3, margins=(12, 8, 12, 8))
+        self.edited = debounced(self, self.outdate, 300)
         for box in self.boxes.values():
             box.textChanged.connect(self.edited)
             box.textChanged.connect(lambda box=box: session.touch() if box.hasFocus() else None)
-        for signal in (
-            self.mode.currentChanged,
-            self.word_list.chosen,
-            session.model_changed,
-            session.results_changed,
-        ):
-            signal.connect(self._refresh)
+        self.follow(
+            self.mode.currentChanged, self.word_list.chosen, session.model_changed, session.results_changed
+        )
         session.lists_changed.connect(self._offer_lists)
         session.word_changed.connect(self._draw)
         self.canvas.menu_wanted.connect(lambda at: self.canvas.show_export_menu(at, self.export))
@@ -119,7 +110,7 @@ class AxesPage(QWidget):
 
     def axis_maker(self) -> Callable[[int], axes.Axis]:
         """Reads the boxes now. The function that it returns is safe on a worker."""
-        texts, vectors = [self.boxes[name].toPlainText() for name in "xy"], self._session.vectors
+        texts, vectors = [self.boxes[name].toPlainText() for name in "xy"], self.session.vectors
 
         def make(number: int) -> axes.Axis:
             assert vectors is not None
@@ -127,14 +118,11 @@ class AxesPage(QWidget):
 
         return make
 
-    def showEvent(self, event: object) -> None:
-        self._refresh()
-
     def _offer_lists(self) -> None:
         self.word_list.set_options(
-            {None: "The typed words"} | {name: f"List: {name}" for name in self._session.word_lists}
+            {None: "The typed words"} | {name: f"List: {name}" for name in self.session.word_lists}
         )
-        self._refresh()
+        self.outdate()
 
     def _arrange(self) -> None:
         needed = list(_MODES.values())[self.mode.currentIndex()]
@@ -142,16 +130,14 @@ class AxesPage(QWidget):
             widget.setVisible(name in needed and not (name == "words" and self.word_list.key))
         self.word_list.setVisible("words" in needed)
         drawing = self.heat_map if self.mode.currentIndex() == 2 else self.canvas
-        self._stack.setCurrentWidget(self.table if self.numbers_button.isChecked() else drawing)
+        self._views.setCurrentWidget(self.table if self.numbers_button.isChecked() else drawing)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         self._arrange()
-        session, mode, make_axis = self._session, self.mode.currentIndex(), self.axis_maker()
-        if not self.isVisible():
-            return
-        if (entry := session.entry) is None:
+        session, mode, make_axis = self.session, self.mode.currentIndex(), self.axis_maker()
+        if self.lacks(model=True) or (entry := session.entry) is None:
             session.jobs.drop(_JOB)
-            self._show(None, UserError("This page needs a finished model. Train one, or open a vector file."))
+            self._show(None)
             return
         vectors, pairs = entry.model.vectors, self.boxes["pairs"].toPlainText()
         words = session.word_lists.get(self.word_list.key) or parse_words(self.boxes["words"].toPlainText())
@@ -185,7 +171,7 @@ class AxesPage(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        drawing, word = self.plot and self.plot.drawing, self._session.word
+        drawing, word = self.plot and self.plot.drawing, self.session.word
         self.heat_map.show_figure(drawing if isinstance(drawing, HeatMap) else None, self._caption())
         if isinstance(drawing, Scene) and word and word in drawing.vocabulary:
             drawing = dataclasses.replace(
@@ -194,7 +180,7 @@ class AxesPage(QWidget):
         self.canvas.show_scene(drawing if isinstance(drawing, Scene) else None, 400)
 
     def _caption(self) -> str:
-        entry = self._session.entry
+        entry = self.session.entry
         return f"{self.plot.remark} {describe_model(entry.model)}" if self.plot and entry else ""
 
     def _figure(self) -> Figure | None:

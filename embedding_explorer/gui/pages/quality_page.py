@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QTabWidget, QWidget
 
 from embedding_explorer.analysis.captions import describe_settings
@@ -72,6 +73,7 @@ class QualityPage(QWidget):
         self.test, self.summary = Choice("Test set", letters=16), label(kind="small")
         self.sections, self.misses = Table("Sections"), Table("Misses")
         self.unknown = Table("Unknown words", [Column("Not among the model's words", word=True)])
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names differ at their ends
         self.tabs = QTabWidget()
         for title, table in (
             ("Sections", self.sections),
@@ -188,6 +190,9 @@ class QualityPage(QWidget):
         score = self._by_model[position][self.test.key]
         self.table.selectRow(position)
         origin = " This set is model-labelled." * (score.name == BUILTIN_NAME)
+        origin += " Debiasing flatters it on analogies about the equalised pairs." * bool(
+            entry.model.record.debiasing
+        )
         self.summary.setText(
             f"The current model knows every word of {score.scored:,} of its {score.total:,} items. "
             f"Only those are scored.{origin}"

@@ -10,7 +10,7 @@ from embedding_explorer.analysis.captions import describe_model
 from embedding_explorer.analysis.trust.stability import StableWord
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import short_count, visible
+from embedding_explorer.core.wording import visible
 from embedding_explorer.gui.figures.diagrams import Arrows
 from embedding_explorer.gui.panels.word_panel import stability_columns
 from embedding_explorer.gui.session import Session
@@ -60,7 +60,7 @@ class AnalogyPanel(QWidget):
         self.answers = Table("Analogy answers", visible_rows=3)
         self.answers.setMaximumHeight(self.answers.minimumHeight())
         self.arrows = FigureView("Analogy arrows", 104)
-        self.small_corpus = label(kind="small")
+        self.small_corpus = label("Most analogies need more text than this.", "small")
         self.starter_button = button("Try the starter vectors", open_starter, "link")
 
         grid = QGridLayout()
@@ -131,7 +131,6 @@ class AnalogyPanel(QWidget):
         self.expression.setVisible(not in_boxes)
         tokens = entry.model.record.tokens if entry else 0
         self._advice.setVisible(0 < tokens < TOKENS_FOR_ANALOGIES)
-        self.small_corpus.setText(f"Analogies need more text than {short_count(tokens)} words.")
         (a, b, c), expression = (box.text().strip() for box in self.boxes), self.expression.text()
         if vectors is None or not (all((a, b, c)) if in_boxes else expression.strip()):
             session.jobs.drop(_JOB)

@@ -21,7 +21,7 @@ class FigureView(QWidget):
         self.setAccessibleName(name)
         self.setToolTip(tooltip(f"{name}. Right-click to copy or export."))
         self.figure: Figure | None = None
-        self.caption = ""
+        self.caption, self.zoom = "", 1.0
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         if height:
             self.setFixedHeight(height)
@@ -29,6 +29,10 @@ class FigureView(QWidget):
     def show_figure(self, figure: Figure | None, caption: str = "") -> None:
         self.figure, self.caption = figure, caption
         self.update()
+
+    @property
+    def _area(self) -> QRectF:
+        return QRectF(0, 0, self.width() / self.zoom, self.height() / self.zoom)
 
     def export(self) -> None:
         if self.figure:
@@ -38,7 +42,8 @@ class FigureView(QWidget):
         if self.figure:
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.figure.paint(painter, QRectF(self.rect()), current_style())
+                painter.scale(self.zoom, self.zoom)
+                self.figure.paint(painter, self._area, current_style())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit(event.position())
@@ -46,7 +51,7 @@ class FigureView(QWidget):
         if (
             event.button() == Qt.MouseButton.LeftButton
             and word_at
-            and (word := word_at(event.position(), QRectF(self.rect())))
+            and (word := word_at(event.position() / self.zoom, self._area))
         ):
             self.word_clicked.emit(word)
 

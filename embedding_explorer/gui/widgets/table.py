@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter, QPalette
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyledItemDelegate, QTableView
 
@@ -119,6 +119,7 @@ class Table(QTableView):
 
     def __init__(self, name: str, columns: Sequence[Column] = (), visible_rows: int = 0) -> None:
         super().__init__(showGrid=False, wordWrap=False)
+        self._visible_rows = visible_rows
         self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self._model = _Rows(self)
@@ -129,14 +130,23 @@ class Table(QTableView):
         self.setMouseTracking(True)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.horizontalHeader().setSectionsClickable(False)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.show_rows((), columns)
-        if visible_rows:
-            self.horizontalHeader().setFixedHeight(22)
-            self.setMinimumHeight(22 + visible_rows * self.verticalHeader().defaultSectionSize())
+        self._fit_the_font()
         self.clicked.connect(self._activate)
+
+    def _fit_the_font(self) -> None:
+        line = self.fontMetrics().height() + 5
+        self.verticalHeader().setDefaultSectionSize(line)
+        if self._visible_rows:
+            self.horizontalHeader().setFixedHeight(line + 2)
+            self.setMinimumHeight(line + 2 + self._visible_rows * line)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_the_font()
+        super().changeEvent(event)
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.minimumHeight() or 150)

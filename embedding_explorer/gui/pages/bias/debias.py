@@ -109,7 +109,10 @@ class Debias(WithLists):
                 if audit.recovered
                 else []
             )
-            quality = [(old.name, old.score, new.score) for old, new in audit.quality]
+            quality = [
+                (f"{old.name}, without the equalised words", old.score, new.score)
+                for old, new in audit.quality
+            ]
             self.table.show_rows(
                 [
                     ("Mean lean of neutral words", *audit.lean),

@@ -43,6 +43,7 @@ class SupervisedPage(Page):
         self.sentence, self.answer = line_edit("A sentence to try", "Type a sentence"), Reader("Prediction")
         self.tabs, self.advice = QTabWidget(), label(purpose, "soft")
         self.follow(session.corpus_changed, session.model_changed, session.results_changed)
+        self.head.chosen.connect(lambda: self.problem.show_problem(None))
         self.chooser.chosen.connect(self._show_result)
         self.sentence.textChanged.connect(debounced(self, self._try))
         self.answer.word_clicked.connect(session.select)

@@ -82,6 +82,7 @@ class OverTime(Page):
     def train(self) -> None:
         corpus, name, count, runs = self.session.corpus, self.column.key, self.count.key, self.runs.key
         if corpus and name:
+            self.remark.setText(f"Training takes about as long as {runs} models of the whole text.")
             self.run(
                 _JOB,
                 lambda progress: train_periods(corpus, name, count, runs=runs, progress=progress),

@@ -1,6 +1,7 @@
 """The last two lessons: context, and bias with the cost of training."""
 
 import functools
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,18 @@ from embedding_explorer.core.places import resource
 from embedding_explorer.gui.figures.diagrams import HeatMap
 from embedding_explorer.gui.figures.plots import DotPlot, exact
 from embedding_explorer.gui.pages.learn.lesson import Lesson, slider
+from embedding_explorer.gui.pages.learn.practice import Exercise
 from embedding_explorer.gui.widgets.figure_view import FigureView
-from embedding_explorer.gui.widgets.parts import STRETCH, column, debounced, label, line_edit, row
+from embedding_explorer.gui.widgets.parts import (
+    STRETCH,
+    boxed,
+    button,
+    column,
+    debounced,
+    label,
+    line_edit,
+    row,
+)
 from embedding_explorer.gui.widgets.table import Column, Table
 from embedding_explorer.workspace.opening import open_workspace
 from embedding_explorer.workspace.workspace import Entry
@@ -40,7 +51,6 @@ class Context(Lesson):
         self.origin, self.listing = label(kind="small"), label()
         self.titles = {name: label(kind="name") for name in ("word2vec", "ELMo", "BERT")}
         self.grids = {name: FigureView(f"Cosines in {name}") for name in self.titles}
-        self.layer.setFixedWidth(180)
         self.layer.valueChanged.connect(self._draw)
         self.own.textChanged.connect(debounced(self, self.outdate, 400))
         sides = row(
@@ -55,7 +65,7 @@ class Context(Lesson):
     def refresh(self) -> None:
         live = extra.is_installed()
         texts = (*context.SENTENCES, *filter(None, [self.own.text().strip()[:200] * live]))
-        self.own.setEnabled(live)
+        self.own.setVisible(live)
         self.origin.setText(
             "Worked out on this computer."
             if live
@@ -79,17 +89,18 @@ class Context(Lesson):
 
     def _draw(self) -> None:
         self.layer_name.setText(f"Layer {self.layer.value()}")
+        least = min((float(layers.min()) for layers in self.found.values()), default=0)  # one scale for all
         for name, layers in self.found.items():
             layer = min(self.layer.value(), len(layers) - 1)
             numbers = tuple(map(str, np.arange(layers.shape[1]) + 1))
             self.titles[name].setText(f"{name}, layer {layer}" if len(layers) > 1 else name)
             self.grids[name].show_figure(
-                HeatMap(numbers, layers[layer], with_diagonal=True, floor=0.8),
+                HeatMap(numbers, layers[layer], with_diagonal=True, floor=min(0.8, least)),
                 f"{self.titles[name].text()}. {toy.NAME}.",
             )
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
-        return "ELMo", {}, "Senses"
+    def exercise(self) -> Exercise:
+        return Exercise("Senses", "ELMo")
 
 
 class Costs(Lesson):
@@ -97,10 +108,9 @@ class Costs(Lesson):
 
     def build(self) -> list[QWidget | QLayout]:
         self.share, self.share_name = slider("How often the stereotype holds", 5, 10, 9), label(wrap=False)
-        self.share_name.setFixedWidth(300)
         self.leans = FigureView("How the jobs lean")
         numbers = [
-            Column(title, spec, width=100)
+            Column(title, spec)
             for title, spec in (
                 ("Seconds", ",.1f"),
                 ("Size, MB", ",.2f"),
@@ -109,17 +119,32 @@ class Costs(Lesson):
                 ("Covered", ".0%"),
             )
         ]
-        self.models = Table("Models by time, size and score", [Column("Model"), *numbers])
-        self.hint = label(
-            "This workspace has no models yet. Each one that you train or open is listed here.", "soft"
+        self.models = Table("Models by time, size and score", [Column("Model", width=330), *numbers])
+        offers = {
+            "Train on the sample": "Try the sample",
+            "Add the starter vectors": "Open the starter vectors",
+        }
+        buttons = (
+            button(text, partial(self.session.command_wanted.emit, command))
+            for text, command in offers.items()
+        )
+        self.hint = boxed(
+            row(
+                label("Each model that you train or open is listed here.", "soft", wrap=False),
+                *buttons,
+                STRETCH,
+            )
         )
         self.follow(self.session.models_changed)
         self.share.valueChanged.connect(self._lean)
-        return [row(self.share_name, self.share), column(self.leans, self.hint, self.models)]
+        sharing = row(self.share, self.share_name, spacing=14)
+        for at in (0, 1):
+            sharing.setStretch(at, 1)
+        return [sharing, column(self.leans, self.hint, self.models)]
 
     def _lean(self) -> None:
         tenths = self.share.value()
-        self.share_name.setText(f"The stereotype holds in {tenths * 10}% of those sentences")
+        self.share_name.setText(f"The stereotype holds in {tenths} of every 10 of those sentences")
 
         def show(leans: list[float]) -> None:
             self.leans.show_figure(
@@ -149,12 +174,12 @@ class Costs(Lesson):
             )
 
         self._lean()
-        self.hint.setVisible(not entries)
+        self.hint.setVisible(len(entries) < 2)
         self.session.jobs.start(
             "model costs",
             lambda progress: [described(each) for each in entries],
             self.models.show_rows,
         )
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
-        return "" if self.session.model else "word2vec", {}, "Bias"
+    def exercise(self) -> Exercise:
+        return Exercise("Bias", "" if self.session.model else "word2vec")

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QLayout, QSlider, QWidget
 
 from embedding_explorer.core.places import resource
 from embedding_explorer.gui.pages.base import Page
+from embedding_explorer.gui.pages.learn.practice import Exercise
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.widgets.parts import button, label, row
 
-# Takes the model to train if any, its settings, and the page to show.
-Practise = Callable[[str, dict[str, Any], str], None]
+Practise = Callable[[Callable[[], Exercise]], None]
 
 
 @functools.cache
@@ -37,7 +37,7 @@ class Lesson(Page):
     def __init__(self, session: Session, practise: Practise) -> None:
         super().__init__(session)
         self.texts = lesson_texts()[self.key]
-        self.practise_button = button(self.texts["button"], lambda: practise(*self.practice()), "primary")
+        self.practise_button = button(self.texts["button"], lambda: practise(self.exercise), "primary")
         *controls, figures = self.build()
         paragraphs = row(*(label(each) for each in self.texts["text"].split("\n\n")), spacing=28)
         foot = row(label(f"Try this: {self.texts['try']}", "soft"), self.practise_button, spacing=20)
@@ -68,5 +68,5 @@ class Lesson(Page):
         """The controls, and last the figures, which take the room that is left."""
         raise NotImplementedError
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
+    def exercise(self) -> Exercise:
         raise NotImplementedError

@@ -1,10 +1,11 @@
 """The first four lessons: vectors, word2vec's steps, its losses, and GloVe."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
 
 from embedding_explorer.analysis.lessons import stepping, toy
 from embedding_explorer.core.settings import described
@@ -12,6 +13,7 @@ from embedding_explorer.gui.figures.diagrams import HeatMap, VectorStrips
 from embedding_explorer.gui.figures.plots import Series, exact
 from embedding_explorer.gui.figures.teaching import Angle, NetworkStep, Scored
 from embedding_explorer.gui.pages.learn.lesson import Lesson, slider
+from embedding_explorer.gui.pages.learn.practice import Exercise
 from embedding_explorer.gui.widgets.figure_view import FigureView
 from embedding_explorer.gui.widgets.parts import STRETCH, Choice, button, column, label, row
 from embedding_explorer.gui.widgets.table import Column, Table
@@ -19,6 +21,12 @@ from embedding_explorer.training.word2vec import Word2Vec
 from embedding_explorer.vectors.word_vectors import WordVectors
 
 _ARCHITECTURES, _LOSSES = (described(Word2Vec)[name].choices or {} for name in ("architecture", "loss"))
+_SOFTMAX_WORDS = 400
+_DIGIT_SPACE = "\u2007"  # keeps a label's width, so that its slider stays put
+_STEP_KEY = (
+    "Pink words go in, and the green one is to be guessed. Blue weights are above zero, and orange below. "
+    "A ring shows where a point was before this step."
+)
 
 
 class Meaning(Lesson):
@@ -62,8 +70,8 @@ class Meaning(Lesson):
             f"{both[1].analogy('man', 'king', 'woman')[0].word}"
         )
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
-        return "word2vec", {}, "Map"
+    def exercise(self) -> Exercise:
+        return Exercise("Map", "word2vec")
 
 
 class Steps(Lesson):
@@ -75,14 +83,13 @@ class Steps(Lesson):
         self.step_button = button("One step", lambda: self.position.setValue(self.position.value() + 1))
         self.play_button = button("Play", lambda: self._play(not self._player.isActive()))
         self.count, self.figure = label(kind="soft", wrap=False), FigureView("One step of word2vec")
-        self.count.setFixedWidth(120)
         self._player = QTimer(self, interval=40)
         self._player.timeout.connect(self.step_button.click)
         self.follow(self.architecture.chosen)
         self.position.valueChanged.connect(self._draw)
         return [
             row(self.architecture, self.step_button, self.play_button, self.position, self.count, spacing=10),
-            self.figure,
+            column(self.figure, label(_STEP_KEY, "small")),
         ]
 
     def refresh(self) -> None:
@@ -92,15 +99,18 @@ class Steps(Lesson):
     def _show(self, history: stepping.History) -> None:
         self._history = history
         self.position.setMaximum(len(history.steps) - 1)
-        self.position.setValue(0)
+        # At a sentence's edge CBOW has only one neighbour, and looks like skip-gram.
+        self.position.setValue(int(self.architecture.key == "cbow"))
         self._draw()
 
     def _draw(self) -> None:
         if history := self._history:
-            self.count.setText(f"Step {self.position.value() + 1:,} of {len(history.steps):,}")
+            self.count.setText(
+                f"Step {self.position.value() + 1:{_DIGIT_SPACE}>5,} of {len(history.steps):,}"
+            )
             self.figure.show_figure(
                 NetworkStep(history, self.position.value()),
-                "Full softmax, on made-up sentences. Blue weights are above zero, and orange below.",
+                f"Full softmax, on made-up sentences. {_STEP_KEY}",
             )
         if self.position.value() == self.position.maximum():
             self._play(False)
@@ -114,8 +124,8 @@ class Steps(Lesson):
     def hideEvent(self, event: object) -> None:
         self._play(False)
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
-        return _ARCHITECTURES[self.architecture.key], {}, "Map"
+    def exercise(self) -> Exercise:
+        return Exercise("Map", _ARCHITECTURES[self.architecture.key])
 
 
 class Losses(Lesson):
@@ -125,15 +135,16 @@ class Losses(Lesson):
         self.loss, self.word = Choice("Loss", _LOSSES, 16), Choice("The word to guess", {0: ""}, 8)
         self.loss.set_key("hierarchical")
         self.count, self.figure = label(kind="name", wrap=False), FigureView("What the loss scores")
-        titles = ("Full softmax", "Hierarchical softmax", "Negative sampling")
+        formats = {"Full softmax": ",", "Hierarchical softmax": ".1f", "Negative sampling": ","}
         self.costs = Table(
             "Cost of a step",
             [
                 Column("Rows scored in an average step"),
-                *(Column(title, ",.1f", width=150) for title in titles),
+                *itertools.starmap(Column, formats.items()),
             ],
+            visible_rows=3,
         )
-        self.costs.setFixedHeight(92)
+        self.costs.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.follow(self.loss.chosen, self.word.chosen, self.session.corpus_changed)
         return [
             row(self.loss, label("to guess", "soft", wrap=False), self.word, STRETCH, self.count),
@@ -147,7 +158,7 @@ class Losses(Lesson):
             scoring = stepping.scoring()
             costs = {
                 "These words": stepping.rows_scored(np.array(scoring.counts)),
-                "A million words, with counts by Zipf's law": stepping.rows_scored_for_a_million_words(),
+                "A million words, by Zipf's law": stepping.rows_scored_for_a_million_words(),
             }
             if own and len(own.words) > 1:
                 costs[own.name] = stepping.rows_scored(own.counts)
@@ -167,8 +178,14 @@ class Losses(Lesson):
         self.figure.show_figure(Scored(scoring, self.loss.key, word), "On made-up sentences.")
         self.costs.show_rows(costs)
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
-        return "Skip-gram", {"loss": self.loss.key}, "Map"
+    def exercise(self) -> Exercise:
+        corpus, loss = self.session.corpus, self.loss.key
+        if loss != "softmax" or corpus is None or len(corpus.words) <= _SOFTMAX_WORDS:
+            return Exercise("Map", "Skip-gram", {"loss": loss})
+        least = int(corpus.counts[_SOFTMAX_WORDS - 1])
+        size = corpus.vocabulary_size(least)
+        remark = f"Full softmax is slow, so this run learns only the {size:,} commonest words."
+        return Exercise("Map", "Skip-gram", {"loss": loss, "min_count": least}, remark)
 
 
 class Counting(Lesson):
@@ -182,8 +199,6 @@ class Counting(Lesson):
         self.weights = FigureView("Weight of each cell")
         self.curve = FigureView("Weight of a count")
         self.follow(self.window_size.valueChanged, self.x_max.valueChanged)
-        for each in self.values:
-            each.setFixedWidth(80)
         figures = row(self.counts, self.weights, column(self.curve, self.match), spacing=14)
         for at in range(3):
             figures.setStretch(at, 1)
@@ -192,12 +207,16 @@ class Counting(Lesson):
     def refresh(self) -> None:
         window, x_max = self.window_size.value(), self.x_max.value()
         self.values[0].setText(f"Window {window}")
-        self.values[1].setText(f"x_max {x_max}")
+        self.values[1].setText(f"x_max {x_max:{_DIGIT_SPACE}<2}")
         self.work_out(lambda: toy.glove_fit(window, x_max), self._show)
 
     def _show(self, fit: toy.Fit) -> None:
-        self.counts.show_figure(HeatMap(toy.TABLE_WORDS, fit.counts, "Counted", digits=1), toy.NAME)
-        self.weights.show_figure(HeatMap(toy.TABLE_WORDS, fit.weights, "Weight", digits=1), toy.NAME)
+        self.counts.show_figure(
+            HeatMap(toy.TABLE_WORDS, fit.counts, "Counted", with_diagonal=True, digits=1), toy.NAME
+        )
+        self.weights.show_figure(
+            HeatMap(toy.TABLE_WORDS, fit.weights, "Weight", with_diagonal=True, digits=1), toy.NAME
+        )
         missed = np.nanmean(np.abs(fit.learnt / fit.counts - 1))
         self.match.setText(
             f"Trained on the table, GloVe's vectors give these counts back to within {missed:.1%} on average."
@@ -211,5 +230,5 @@ class Counting(Lesson):
             )
         )
 
-    def practice(self) -> tuple[str, dict[str, Any], str]:
-        return "GloVe", {}, "Map"
+    def exercise(self) -> Exercise:
+        return Exercise("Map", "GloVe")

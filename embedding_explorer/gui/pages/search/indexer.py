@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from embedding_explorer.analysis.search import SearchIndex
+from embedding_explorer.contextual import extra
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, time_left
@@ -105,7 +106,7 @@ class Indexer(QObject):
         elif self._plain is None:
             self._index()
         elif self._wanted[0] is None:
-            self._session.command_wanted.emit("Open a pretrained encoder…")
+            self._session.command_wanted.emit(_way_to_a_model())
         else:
             self._encode()
 
@@ -122,7 +123,7 @@ class Indexer(QObject):
         if entry is None:
             return (
                 f"{passages}, by keywords only. Meaning needs a finished model.",
-                "Open a pretrained encoder…",
+                _way_to_a_model(),
             )
         if self.index.encoding:
             return f"{passages}, encoded by {entry.name}.", ""
@@ -134,6 +135,10 @@ class Indexer(QObject):
             f"Encoded {self._encoded():,} of {passages}{left}. Until then, only keywords count.",
             "Stop" if progress else "Resume",
         )
+
+
+def _way_to_a_model() -> str:
+    return "Open a pretrained encoder…" if extra.is_installed() else "Open the starter vectors"
 
 
 def _indexed(corpus: Corpus, progress: Progress) -> SearchIndex:

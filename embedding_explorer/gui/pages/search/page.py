@@ -59,6 +59,7 @@ class SearchPage(Page):
         self.tabs.addTab(self.results, "Results")
         self.tabs.addTab(self.map, "Map")
         self.tabs.setCornerWidget(self.one_each)
+        self.setFocusProxy(self.query)
         state = row(self.status, self.encode_button, self.weighting, spacing=10)
         state.setStretch(0, 1)
         self.lay_out(
