@@ -22,7 +22,8 @@ from embedding_explorer.vectors.word_vectors import OneHotVectors, WordVectors
 METHODS = {"tsne": "t-SNE", "pca": "PCA", "umap": "UMAP"}
 FIRST_WORDS = 10_000
 REFINED_WORDS = 50_000
-_ANCHORS, _ROUGH_ANCHORS = 8, 2500
+_ANCHORS = 8  # the nearest mapped words, among which another is placed
+_ROUGH_ANCHORS, _ROUGH_CANDIDATES = 3, 2048
 _FEWEST = 6  # below this, neighbour graphs mean nothing and every method is PCA
 
 
@@ -123,8 +124,10 @@ def lay_out(
         xy = _with_the_rest(units[:REFINED_WORDS] if method == "tsne" else units, xy, random, progress)
         if method == "tsne":
             # The rarest words are placed again at the end, so for now a few anchors will do.
-            anchors = slice(min(len(xy), _ROUGH_ANCHORS))
-            rough = place(units[len(xy) :], units[anchors], xy[anchors], random, progress.report)
+            anchors = slice(min(len(xy), _ROUGH_CANDIDATES))
+            rough = place(
+                units[len(xy) :], units[anchors], xy[anchors], random, progress.report, _ROUGH_ANCHORS
+            )
             show(np.vstack([xy, rough]), placed=True)
             progress.stage("Refining the map")
             core = units[:REFINED_WORDS]
@@ -250,15 +253,16 @@ def place(
     anchor_xy: Floats,
     random: np.random.Generator,
     report: Callable[[float], None],
+    k: int = _ANCHORS,
 ) -> Floats:
-    """Put each word among its nearest anchors.
+    """Put each word among its `k` nearest anchors.
 
     They may lie far apart on the map, and their mean would then be nowhere. So the word joins the spot
     where most of them gather, and is shaken a little so that words do not pile up.
     """
     from embedding_explorer.analysis.nearest import nearest
 
-    rows, cosines = nearest(units, anchors, min(_ANCHORS, len(anchors)), report)
+    rows, cosines = nearest(units, anchors, min(k, len(anchors)), report)
     spacing = max(float(anchor_xy.std()), 1e-6) * 3 / len(anchors) ** 0.5
     xy = np.empty((len(units), 2), np.float32)
     for block in blocks(len(units), 10_000):

@@ -1,6 +1,7 @@
 """Running work that releases the GIL on every core."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,15 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def give_way() -> None:
+    """Lower the priority of this thread, and of those that it starts.
+
+    On Linux only: elsewhere the same call would slow the whole process.
+    """
+    if sys.platform == "linux":
+        os.nice(5)
 
 
 def in_parallel(

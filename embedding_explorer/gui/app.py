@@ -22,7 +22,7 @@ def start() -> MainWindow:
     QApplication.setApplicationName(TITLE)
     QApplication.setStyle("Fusion")
     # Painting a frame takes the GIL many times, and would wait 5 ms for it each time.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     window = MainWindow()
     if window.fits_the_screen():
         window.show()

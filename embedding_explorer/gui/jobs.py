@@ -14,6 +14,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from embedding_explorer.core.errors import Cancelled, UserError, explain
 from embedding_explorer.core.progress import Progress
+from embedding_explorer.core.threads import give_way
 
 _POLL_MILLISECONDS = 15
 
@@ -34,6 +35,7 @@ class Job:
     last_snapshot: Any = None
 
     def run(self) -> None:
+        give_way()
         try:
             self.result = self.work(self.progress)
         except (Cancelled, UserError, MemoryError) as error:

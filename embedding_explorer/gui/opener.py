@@ -20,6 +20,7 @@ from embedding_explorer.gui.dialogs.pretrained import PretrainedDialog
 from embedding_explorer.gui.dialogs.simple import GetDataDialog, TextDialog
 from embedding_explorer.gui.session import Session
 from embedding_explorer.gui.trainer import Trainer
+from embedding_explorer.gui.warm_up import prepare_everything
 from embedding_explorer.gui.widgets.status import Banner
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.reading import read_corpus
@@ -81,6 +82,9 @@ class Opener(QObject):
 
     def open_encoder(self, name: str) -> None:
         def read(progress: Progress) -> Entry:
+            progress.stage(f"Loading {name}")
+            # Any library that waited for PyTorch's to load would hold up the window meanwhile.
+            prepare_everything(progress)
             model = open_pretrained(name, progress)
             return Entry(model.record.source.rsplit("/", 1)[-1], model)
 

@@ -1,6 +1,7 @@
 """Painting a scene of words: the map, an axes plot or a relation."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ class Scatter:
     def __init__(self, scene: Scene, view: View | None = None) -> None:
         self.scene, self.view = scene, view
         self.moving = False  # the points are in motion, so the costly shading waits
+        # For a live view: asks for another frame, so that new shading and new labels need not share one.
+        self.again: Callable[[], object] | None = None
         self.label_edits: dict[str, QPointF | None] = {}  # by text: moved by this much, or hidden
         self.labels: list[Label] = []
         self._area, self._painted = QRectF(), scene
@@ -97,15 +100,17 @@ class Scatter:
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         if self._has_axes(style):
             _draw_axes(painter, scene, view, plot, style)
+        old_shading = self._shading
         self._draw_points(painter, view, plot, zoom, style)
         painter.save()
         painter.setClipRect(plot)
         self._draw_marks(painter, view, plot, style)
         painter.restore()
-        self.labels = self._edited(
-            self._labeller.place(Frame(scene, view, local, zoom, self._points, self._positions), style),
-            plot.topLeft(),
-        )
+        if self.again and self._shading is not old_shading:
+            self.again()
+        else:
+            frame = Frame(scene, view, local, zoom, self._points, self._positions)
+            self.labels = self._edited(self._labeller.place(frame, style), plot.topLeft())
         for label in self.labels:
             if self.label_edits.get(label.text):
                 painter.setPen(pen(style.soft_ink, 0.7))

@@ -20,7 +20,7 @@ from embedding_explorer.gui.figures.scatter import Scatter
 from embedding_explorer.gui.figures.scene import HIDDEN, Scene, View
 from embedding_explorer.gui.figures.style import Style, draw_dot, faded, font, pen
 from embedding_explorer.gui.theme import current_style
-from embedding_explorer.gui.widgets.parts import Action, show_menu
+from embedding_explorer.gui.widgets.parts import Action, debounced, show_menu
 
 pg.setConfigOptions(mouseRateLimit=0)
 _PAN_KEYS = {
@@ -55,6 +55,7 @@ class Canvas(pg.GraphicsView):
         self._glide = self._animation(self._glide_to)
         self._flight = self._animation(lambda share: self._set_view(self._flight_path(share)))
         self._flight_path: Any = None
+        self._repaint_soon = debounced(self, self.repaint_scene, 15)
         self.box.disableAutoRange()
         self.box.setLimits(minXRange=1e-5, minYRange=1e-5, maxXRange=1e3, maxYRange=1e3)
         self.addItem(self.box)
@@ -87,6 +88,7 @@ class Canvas(pg.GraphicsView):
             self.repaint_scene()
             return
         self.scatter = self.scatter or Scatter(scene)
+        self.scatter.again = self._repaint_soon
         if previous and earlier_target and earlier_target.xy is scene.xy:
             self.scatter.scene = dataclasses.replace(scene, xy=previous.xy)
             self.scatter.moving = previous.xy is not scene.xy or not settled
