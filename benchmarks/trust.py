@@ -12,13 +12,13 @@ from shared import SIMPLE_WIKI, scratch, timed, versus, wiki
 def bootstrap():
     """Like ours, each of gensim's runs is one thread, with one on each core.
 
-    Writing its files is not timed.
+    It does four of the twenty, and its time is multiplied by five. Writing its files is not timed.
     """
     from gensim.models import Word2Vec
 
     corpus, random = ee.sample_corpus(), np.random.default_rng(0)
     settings, pool = ee.Word2Vec().fitted(corpus), Pool.of(corpus)
-    paths = [scratch() / f"resample-{run}.txt" for run in range(20)]
+    paths = [scratch() / f"resample-{run}.txt" for run in range(4)]
     for path in paths:
         drawn = pool.corpus_of(random.integers(len(pool.sizes), size=len(pool.sizes)))
         passages = np.split(np.array(drawn.words, object)[drawn.tokens], drawn.passage_starts[1:-1])
@@ -38,7 +38,7 @@ def bootstrap():
     ee.train(ee.Corpus.from_texts(["a b c d"]), ee.Word2Vec(dim=settings.dim))
     return versus(
         timed(lambda: ee.check_stability(corpus, settings))[0],
-        timed(lambda: list(in_parallel(peer, paths)))[0],
+        5 * timed(lambda: list(in_parallel(peer, paths)))[0],
         "gensim",
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from embedding_explorer.core.arrays import Ints, cut_into_spans, frozen, offsets, ranges
+from embedding_explorer.core.arrays import Ints, cut_into_spans, frozen, offsets, ranges, weighted_blocks
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.documents import Documents
 from embedding_explorer.text.options import TextOptions
@@ -53,13 +53,16 @@ class Pool(NamedTuple):
         """A unit may be named more than once. The result can be trained on, but has no text to show."""
         passages = ranges(self.unit_starts[units], np.diff(self.unit_starts)[units])
         lengths = np.diff(self.passage_starts)[passages]
-        ids = self.tokens[ranges(self.passage_starts[passages], lengths)]
-        tokens, counts = Tokens(pl.Series(self.words, dtype=pl.String), ids, offsets(lengths)).by_frequency()
+        ids, starts = np.empty(lengths.sum(), np.int32), offsets(lengths)
+        for block in weighted_blocks(lengths, 1 << 18):
+            places = ranges(self.passage_starts[passages[block]], lengths[block])
+            ids[starts[block.start] : starts[block.stop]] = self.tokens[places]
+        tokens, counts = Tokens(pl.Series(self.words, dtype=pl.String), ids, starts).by_frequency()
         return Corpus(
             "a resample",
             Documents.from_texts([""]),
             self.options,
-            tuple(tokens.words),
+            tuple(tokens.words.to_list()),
             frozen(counts),
             frozen(tokens.ids),
             frozen(tokens.starts),

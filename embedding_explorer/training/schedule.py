@@ -20,7 +20,7 @@ from embedding_explorer.vectors.word_vectors import WordVectors
 
 CHUNK_SECONDS = 0.015
 SNAPSHOT_WORDS = 100_000
-_SNAPSHOT_SECONDS = 0.25
+_SNAPSHOT_SECONDS = (0.25, 2.5)  # apart, at first and at most
 _CURVE_POINTS = 200
 _TERMS_TO_JUDGE = 200
 
@@ -86,7 +86,7 @@ class _Watch:
         self.curve: list[tuple[float, float]] = []
         self.done = 0.0
         self.fallback: tuple[Floats, Record] | None = None
-        self.next_snapshot, self.next_fallback = 0.0, 0.0
+        self.began, self.next_snapshot, self.next_fallback = progress.clock(), 0.0, 0.0
         progress.curve = self.curve
 
     def add(self, chunk: Chunk, loss: float, terms: float) -> None:
@@ -121,7 +121,9 @@ class _Watch:
                 snapshot = WordVectors(words, matrix, options=self.learner.options)
                 snapshot.prepare()
                 self.progress.snapshot = snapshot
-            self.next_snapshot = began + max(_SNAPSHOT_SECONDS, 30 * (self.progress.clock() - began))
+            # Drawing each one takes time from training, and late ones hardly differ.
+            pause = np.clip((began - self.began) / 4, *_SNAPSHOT_SECONDS)
+            self.next_snapshot = began + max(pause, 30 * (self.progress.clock() - began))
 
     def sound_matrix(self) -> Floats:
         with np.errstate(all="ignore"):

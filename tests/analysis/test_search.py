@@ -15,6 +15,21 @@ def index(topic_corpus, topic_model):
     return ee.SearchIndex(topic_corpus).using(topic_model)
 
 
+@pytest.mark.parametrize("text_options", [{}, {"keep_case": True}, {"numbers": "mask"}])
+@pytest.mark.parametrize(
+    "model_options", [{}, {"keep_case": True}, {"phrases": [("new", "york")]}, {"stop_words": ["the"]}]
+)
+def test_a_corpus_is_encoded_as_its_texts_would_be_one_by_one(text_options, model_options):
+    words = ["the", "The", "new", "york", "new_york", "cat", "Cat", "12", "<number>"]
+    matrix = np.random.default_rng(0).normal(size=(len(words), 8))
+    model = ee.Model(ee.WordVectors(words, matrix, options=ee.TextOptions(**model_options)))
+    texts = ["The Cat of New York", "the new york cat is 12", "nothing known", "cat\r\ncat the"]
+    corpus = ee.Corpus.from_texts(texts, ee.TextOptions(**text_options))
+    seen = ee.SearchIndex(corpus).excerpts.whole_texts()
+    alone = [ee.encoder_of(model).encode_texts([text], ee.Progress())[0] for text in seen]
+    np.testing.assert_allclose(ee.document_vectors(corpus, model), alone, atol=1e-6)
+
+
 def test_keyword_scores_are_bm25s():
     import bm25s
 

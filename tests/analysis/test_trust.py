@@ -311,3 +311,14 @@ class TestTheRecord:
         entry = ee.open_model(tmp_path / "m.vec", limit=10)
         assert f"{str(tmp_path / 'm.vec')!r}, limit=10" in ee.python_script(entry.model)
         assert tmp_path.name not in str(entry.without_text().model.record)
+
+
+def test_the_methods_paragraph_names_what_the_text_turned_out_to_need():
+    book = "*** START OF THE PROJECT GUTENBERG EBOOK ***\nthe cat sat\non the mat"
+    told = [
+        ee.methods_paragraph(
+            ee.train(ee.Corpus.from_texts([text], ee.TextOptions(line_breaks="join")), ee.OneHot())
+        )
+        for text in (book, "the cat sat on the mat")
+    ]
+    assert [("Gutenberg" in each, "wrapped" in each) for each in told] == [(True, True), (False, False)]

@@ -1,7 +1,17 @@
+import dataclasses
+
 import pypdfium2
 from PySide6.QtWidgets import QApplication
 
 import embedding_explorer as ee
+
+
+def test_the_concordance_offers_the_columns_of_new_metadata_for_the_same_text(labelled):
+    page, corpus = labelled.open_page("Text", "Concordance"), labelled.session.corpus
+    source = dataclasses.replace(corpus.source, metadata=corpus.metadata.rename({"topic": "theme"}))
+    labelled.session.replace_corpus(corpus, dataclasses.replace(corpus, source=source))
+    labelled.settle()
+    assert "theme" in page.column.keys and "topic" not in page.column.keys
 
 
 def test_a_word_opens_its_concordance_and_its_contexts(labelled):

@@ -9,10 +9,13 @@ from datetime import date
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import embedding_explorer as ee
 from embedding_explorer.core import limits
 from embedding_explorer.text.dates import AmbiguousDates
+from embedding_explorer.text.documents import LineStore
 from embedding_explorer.text.metadata import date_columns
 from tests.helpers import check_text, passages
 
@@ -92,6 +95,18 @@ SAVED_AS = {
 @pytest.mark.parametrize("name", SAVED_AS)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name):
     assert passages(read(name, SAVED_AS[name])) == CLEAN
+
+
+@given(st.lists(st.text("a \n\r\ufffd", max_size=6), max_size=5))
+def test_documents_added_together_get_the_lines_that_they_would_alone(texts):
+    together, alone = LineStore(), LineStore()
+    assert together.add_each(pl.Series(texts, dtype=pl.String)).tolist() == [
+        alone.add([text]) for text in texts
+    ]
+    assert (together.finish().to_list(), together.undecodable) == (
+        alone.finish().to_list(),
+        alone.undecodable,
+    )
 
 
 def test_rows_are_documents_with_their_other_columns(read):

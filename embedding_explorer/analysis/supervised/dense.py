@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from embedding_explorer.core.arrays import Bools, Floats, Ints, blocks, run_sums
+from embedding_explorer.core.arrays import Bools, Floats, Ints, blocks
 from embedding_explorer.core.progress import Progress
 
 Weights = Mapping[str, Floats]
@@ -15,7 +15,7 @@ USUAL_FREEDOM = 10.0
 # In training the right class must win by this much. That overstates the odds, so they are scaled afterwards.
 MARGIN = 2.0
 _SHARPNESSES, _USUAL_SHARPNESS = np.geomspace(0.2, 1.2, 12), 0.6
-_FEWEST_TO_CHOOSE = 30
+_FEWEST_TO_CHOOSE, _MOST_TO_CHOOSE = 30, 60_000
 _HIDDEN, _PATIENCE = 256, 4
 
 
@@ -69,7 +69,10 @@ def fit_linear(vectors: Floats, targets: Ints, classes: int, checking: Bools, pr
     best, freedom, least = np.zeros((inputs.shape[1] + 1, classes)), USUAL_FREEDOM, np.inf
     sharpness = _USUAL_SHARPNESS
     if checking.sum() >= _FEWEST_TO_CHOOSE:
-        fitting, held = (inputs[~checking], targets[~checking]), inputs[checking]
+        rows = np.flatnonzero(~checking)
+        if len(rows) > _MOST_TO_CHOOSE:
+            rows = np.random.default_rng(0).permutation(rows)[:_MOST_TO_CHOOSE]
+        fitting, held = (inputs[rows], targets[rows]), inputs[checking]
         for step, tried in enumerate(_FREEDOMS):
             found = _minimise(*fitting, strengths, tried, best, 1e-3, progress)
             scores = held @ found[:-1] + found[-1]
@@ -91,7 +94,7 @@ def _basis(inputs: Floats, targets: Ints, classes: int) -> tuple[Floats, Floats]
     them. The result is then turned to its principal axes, where each weight's curvature is known roughly.
     """
     sizes = np.bincount(targets, minlength=classes)
-    sums = run_sums(inputs[np.argsort(targets)], sizes).astype(np.float64)
+    sums = np.array([inputs[targets == each].sum(axis=0, dtype=np.float64) for each in range(classes)])
     total = (inputs.T @ inputs).astype(np.float64)
     within, axes = np.linalg.eigh(total - sums.T @ (sums / np.maximum(sizes, 1)[:, None]))
     shrink = axes * (np.abs(within) + 3 * np.abs(within).mean() + 1e-3) ** -0.5

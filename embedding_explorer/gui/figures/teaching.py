@@ -185,7 +185,7 @@ class NetworkStep:
                 draw_dot(painter, start, 4, style.paper, style.hues[3])
                 painter.drawLine(start, at)
                 trail = QRectF(start, at).normalized().translated(-area.topLeft())
-                taken.take(*trail.adjusted(-3, -4, 3, 4).getCoords())
+                taken.take(trail.left() - 3, trail.top() - 4, trail.right() + 3, trail.bottom() + 4)
             draw_dot(painter, at, 4, style.hues[3 if moved else 0])
             place = at - area.topLeft()
             tries = (
