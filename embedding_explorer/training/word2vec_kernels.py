@@ -281,9 +281,14 @@ def _share_negatives(
             windows += lanes_below(end) - lanes_below(gap + 1) + lanes_below(gap) - lanes_below(first)
         store(times, at, windows)
     for draw in range(net.negative):
-        _set_output(scratch, steps + draw, item(batch.noise, drawn + draw), -1)
+        other, wanted = item(batch.noise, drawn + draw), True
+        # CBOW learns more if it skips a draw that is a true target. In skip-gram those are also the
+        # hidden words, and in short passages would never be pushed away from themselves.
+        for index in range(steps if net.cbow else 0):
+            wanted &= item(scratch.rows, index) != other
+        _set_output(scratch, steps + draw, other, -1)
         for at in range(0, hiddens, LANES):
-            store(weights, scores + draw * hiddens + at, load(times, at))
+            store(weights, scores + draw * hiddens + at, load(times, at) * wanted)
     return scores + hiddens * net.negative
 
 

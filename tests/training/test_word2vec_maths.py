@@ -36,7 +36,8 @@ def stated_loss(inputs, outputs, net, settings):
     if settings.loss == "softmax":
         return (np.log(np.exp(scores).sum(axis=1)) - scores[:, CENTRE]).sum()
     if settings.loss == "negative":
-        return -log_sigmoid(scores[:, CENTRE]).sum() - log_sigmoid(-scores[:, NOISE]).sum()
+        noise = [word for word in NOISE if word != CENTRE or settings.architecture == "skip-gram"]
+        return -log_sigmoid(scores[:, CENTRE]).sum() - log_sigmoid(-scores[:, noise]).sum()
     nodes, branches = np.divmod(net.path_steps[net.path_starts[CENTRE] : net.path_starts[CENTRE + 1]], 2)
     return -log_sigmoid(scores[:, nodes] * (1 - 2 * branches)).sum()
 
