@@ -1,8 +1,6 @@
-"""BERT's training examples: a WordPiece vocabulary, pairs of passages, and masking."""
+"""BERT's training examples: the text as pieces, pairs of passages, and masking."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +13,6 @@ from embedding_explorer.text.options import TextOptions
 from embedding_explorer.text.tokens import Tokens, tokenise
 
 MASKED_SHARE = 0.15
-SPECIAL_PIECES = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
-_VOCABULARY_SAMPLE = 1_500_000  # words
 
 
 class Stream(NamedTuple):
@@ -45,26 +41,6 @@ def chunks_of(corpus: Corpus, progress: Progress) -> Tokens:
     return tokenise(
         lines, offsets(last - first + 1), TextOptions(pretokenised=True, keep_case=True), progress
     )
-
-
-def learn_wordpiece(chunks: Tokens, size: int, keep_case: bool, length: int, folder: Path) -> None:
-    """Write a tokenizer that transformers loads."""
-    from tokenizers import BertWordPieceTokenizer
-
-    sample = chunks.ids[:: 1 + len(chunks.ids) // _VOCABULARY_SAMPLE]
-    texts = (chunks.words.gather(sample[block]).str.join(" ").item() for block in blocks(len(sample), 5000))
-    tokenizer = BertWordPieceTokenizer(lowercase=not keep_case, strip_accents=False)
-    tokenizer.train_from_iterator(texts, size, min_frequency=2, limit_alphabet=size // 2, show_progress=False)
-    # The trainer numbers its pieces in no fixed order.
-    pieces = [*SPECIAL_PIECES, *sorted(set(tokenizer.get_vocab()) - set(SPECIAL_PIECES))]
-    (folder / "vocab.txt").write_bytes("\n".join([*pieces, ""]).encode())
-    config = {
-        "tokenizer_class": "BertTokenizer",
-        "do_lower_case": not keep_case,
-        "strip_accents": False,
-        "model_max_length": length,
-    }
-    (folder / "tokenizer_config.json").write_bytes(json.dumps(config).encode())
 
 
 def piece_stream(chunks: Tokens, passage_documents: Ints, tokenizer: Any, progress: Progress) -> Stream:

@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch.nn.functional import cross_entropy
 
-from embedding_explorer.contextual import bert_examples, hub
+from embedding_explorer.contextual import bert_examples, hub, wordpiece
 from embedding_explorer.contextual.bert_examples import Example, Sampler, Stream
 from embedding_explorer.contextual.device import device, seeded, tensor
 from embedding_explorer.contextual.loop import Task, adamw, hold_out
@@ -103,18 +103,14 @@ class BertTask(Task):
         chunks = bert_examples.chunks_of(corpus, progress.within())
         with tempfile.TemporaryDirectory() as scratch:
             if not self.folder:
-                bert_examples.learn_wordpiece(
-                    chunks,
-                    self.preset.vocabulary,
-                    corpus.options.keep_case,
-                    self.preset.length,
-                    Path(scratch),
-                )
+                keep_case = corpus.options.keep_case
+                pieces = wordpiece.learn_pieces(chunks, self.preset.vocabulary, keep_case)
+                wordpiece.write_tokenizer(pieces, keep_case, self.preset.length, Path(scratch))
             self.tokenizer = load_tokenizer(self.folder or Path(scratch))
         return bert_examples.piece_stream(chunks, corpus.passage_documents, self.tokenizer, progress)
 
     def _random_stream(self) -> Stream:
-        pieces = [*bert_examples.SPECIAL_PIECES, *map(str, range(self.preset.vocabulary))]
+        pieces = [*wordpiece.SPECIAL_PIECES, *map(str, range(self.preset.vocabulary))]
         made_up = transformers.BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)})
         self.tokenizer = load_tokenizer(self.folder) if self.folder else made_up
         return Stream(

@@ -11,15 +11,23 @@ import transformers
 import embedding_explorer as ee
 from embedding_explorer.cli.main import main
 from embedding_explorer.contextual import extra
+from embedding_explorer.contextual.bert_examples import chunks_of
 from embedding_explorer.contextual.bert_training import BertTask
 from embedding_explorer.contextual.device import tensor
 from embedding_explorer.contextual.elmo import ElmoNetwork, spell
 from embedding_explorer.contextual.muon import orthogonalised
+from embedding_explorer.contextual.wordpiece import learn_pieces
 from embedding_explorer.core.arrays import unit_rows
 from tests.helpers import TOPIC_OF, run_python, topic_purity, topic_texts
 from tests.training.test_runs import Acting
 
 QUICK = [ee.Elmo(dim=32, epochs=4), ee.Bert(dim=32, epochs=4)]
+
+
+def numbered_words(count):
+    """No word occurs twice, so that every choice of a piece is a tie."""
+    text = " ".join(f"w{number}{'.' * (number % 9 == 8)}" for number in range(count))
+    return ee.Corpus.from_texts([text, text.replace("w", "v")])
 
 
 class TestElmo:
@@ -69,9 +77,15 @@ class TestElmo:
 class TestBert:
     @pytest.fixture
     def task(self):
-        text = " ".join(f"w{number}{'.' * (number % 9 == 8)}" for number in range(6000))
-        corpus = ee.Corpus.from_texts([text, text.replace("w", "v")])
+        corpus = numbered_words(6000)
         return BertTask(corpus, ee.Bert(dim=32).fitted(corpus), ee.Progress())
+
+    def test_an_alphabet_that_is_too_large_loses_its_rarest_letters_alike_on_every_run(self):
+        letters = [chr(0x4E00 + at) for at in range(300)]
+        corpus = ee.Corpus.from_texts([" ".join([*letters, *["cats"] * 3, *letters[-5:]])])
+        pieces = learn_pieces(chunks_of(corpus, ee.Progress()), 200, False)
+        assert [each for each in pieces if each in letters] == [*letters[:91], *letters[-5:]]
+        assert {"cats", "##a", "##t", "##s"} < set(pieces) and "##c" not in pieces
 
     def test_masking_is_15_percent_and_80_10_10(self, task):
         example, tokenizer = task.samplers[False].draw(np.random.default_rng(0), 2000), task.tokenizer
@@ -121,7 +135,7 @@ class TestBert:
     def test_steps_lower_both_losses(self, task):
         """On one batch. Judging unseen pairs takes over a thousand steps, and is left to the benchmark."""
         example = task.samplers[False].draw(np.random.default_rng(0), 8)
-        first, *_, last = (task.step(example) for _ in range(80))
+        first, *_, last = (task.step(example) for _ in range(120))
         assert len(first) == 2 and all(last[name] < 0.5 * first[name] for name in first)
 
     def test_it_learns_to_fill_blanks(self, bert):
@@ -154,6 +168,13 @@ class TestBert:
 
 @pytest.mark.parametrize("settings", QUICK, ids=lambda settings: settings.title)
 class TestEither:
+    def test_the_same_seed_gives_the_same_bits(self, settings):
+        corpus, settings = numbered_words(600), dataclasses.replace(settings, epochs=1, threads=1)
+        first, second = (ee.train(corpus, settings) for _ in range(2))
+        assert first.network.files == second.network.files
+        assert first.vectors.matrix.tobytes() == second.vectors.matrix.tobytes()
+        assert first.network.files != ee.train(corpus, dataclasses.replace(settings, seed=2)).network.files
+
     def test_stopping_cancelling_and_a_time_budget(self, topic_corpus, settings):
         progress = Acting(ee.Progress.stop, wants_snapshots=True)
         record = ee.train(topic_corpus, settings, progress).record
