@@ -8,6 +8,7 @@ import importlib.util
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -223,10 +224,15 @@ def _tsne(
 
 
 def _umap(units: Floats, seed: int, progress: Progress) -> Floats:
+    import numba
+
     rows, distances = _neighbour_graph(units, 14, lambda done: progress.check())
     own = np.arange(len(units), dtype=rows.dtype)[:, None]  # UMAP counts a word as its own neighbour
     graph = np.hstack([own, rows]), np.hstack([np.zeros(own.shape, np.float32), distances])
     start = 1e4 * small_start(principal_plane(units), np.random.default_rng(seed))
+    # Numba's pool turns on nested OpenMP in the thread that starts it, where PyTorch would then crawl.
+    with ThreadPoolExecutor(1) as elsewhere:
+        elsewhere.submit(numba.get_num_threads).result()
     with warnings.catch_warnings(action="ignore"):  # about features that are not used here
         import umap
 

@@ -1,3 +1,6 @@
+import ctypes
+import sys
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -45,6 +48,13 @@ def test_clusters_stay_together_and_a_seed_repeats(method):
     assert xy.shape == (300, 2) and cluster_purity(xy) > 0.98
     np.testing.assert_array_equal(xy, ee.layout(vectors, method, top=300))
     assert not np.array_equal(xy, ee.layout(vectors, method, top=300, seed=2))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it asks GNU's OpenMP")
+def test_umap_leaves_nested_threads_off_which_would_stall_pytorch():
+    ee.layout(clustered_vectors(), "umap", top=300)
+    omppool = pytest.importorskip("numba.np.ufunc.omppool", exc_type=ImportError)
+    assert not ctypes.CDLL(omppool.__file__).omp_get_nested()
 
 
 def test_frequent_words_come_first_and_the_rest_are_placed_among_their_neighbours(monkeypatch):
