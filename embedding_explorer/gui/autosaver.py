@@ -46,7 +46,8 @@ class Autosaver(QObject):
             self._timer.start()
         else:
             self._forget(*self._safe)
-            self._safe = dict.fromkeys(self._parts())
+            # The piece with the view says which file holds the rest, so any later change needs it.
+            self._safe = {key: None for key, part in self._parts().items() if not part.view}
 
     def _forget(self, *keys: Hashable) -> None:
         autosave.discard([path for key in keys if (path := self._safe.pop(key))])
@@ -62,7 +63,7 @@ class Autosaver(QObject):
             return
 
         def done(path: Path) -> None:
-            if key in self._safe:  # the user saved meanwhile
+            if key in self._safe or not self._session.unsaved:  # the user saved meanwhile
                 autosave.discard([path])
             else:
                 self._safe[key] = path

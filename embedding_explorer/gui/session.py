@@ -281,8 +281,7 @@ class Session(QObject):
     def merge(self, workspace: Workspace) -> None:
         """Add another workspace's models, lists and tests, and its findings if there are none here."""
         for entry in workspace.models:
-            if same := next((each for each in self.entries if each.model.record == entry.model.record), None):
-                # The same model, with newer results.
+            if same := next(filter(entry.supersedes, self.entries), None):
                 newer = dataclasses.replace(entry, corpus=same.corpus, layouts=same.layouts)
                 self.entries[self.entries.index(same)] = newer
                 self.models_changed.emit()

@@ -145,6 +145,12 @@ class WordVectors:
     def _scaling(self) -> tuple[Floats, Ints]:
         return (1 / np.where(self.usable, self.lengths, 1)).astype(np.float32), np.flatnonzero(~self.usable)
 
+    def equals(self, other: "WordVectors") -> bool:
+        """The same words with the same numbers, bit for bit, so that NaN equals itself."""
+        return self.words == other.words and np.array_equal(
+            self.matrix.view(np.uint32), other.matrix.view(np.uint32)
+        )
+
     def respelt(self, options: TextOptions | None) -> "WordVectors":
         """The same vectors with other text options, and no memory of the corpus's rare words."""
         result = copy.copy(self)
@@ -341,6 +347,9 @@ class OneHotVectors(WordVectors):
         identity = np.lib.stride_tricks.sliding_window_view(line, len(words))[::-1]
         super().__init__(words, identity, counts, options=options, rare_words=rare_words)
         self.lengths = frozen(np.ones(len(words)))
+
+    def equals(self, other: WordVectors) -> bool:
+        return isinstance(other, OneHotVectors) and self.words == other.words
 
     def cosines(self, directions: Floats, rows: slice = slice(None)) -> Floats:
         return directions[..., rows].copy()

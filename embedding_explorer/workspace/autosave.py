@@ -65,7 +65,7 @@ def parts_of(
     for name in FINDINGS:
         if found := getattr(workspace, name):
             parts[found] = Workspace(**{name: found})
-    typed = dataclasses.replace(workspace, models=()).without_text()
+    typed = dataclasses.replace(workspace, models=(), current_model=-1).without_text()
     texts = [
         (each.paths, each.options.to_json(), each.fingerprint) for each in workspace.corpora if each.paths
     ]

@@ -81,7 +81,6 @@ def _workspace(read: Reader, manifest: dict[str, Any], with_text: bool) -> Works
         _entry(read, data, corpora[data["corpus"]] if with_text and data["corpus"] is not None else None)
         for data in manifest["models"]
     )
-    require(-1 <= manifest["current_model"] < max(1, len(models)))
     special: Special = {Corpus: corpora.__getitem__, WordVectors: partial(_vectors, read)}
     return Workspace(
         models,

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from embedding_explorer.analysis.encoding import Encoding
 from embedding_explorer.analysis.layout import Layout
 from embedding_explorer.analysis.supervised.classifying import Classifier
@@ -43,6 +45,15 @@ class Entry:
     def heads(self) -> tuple[Classifier | Tagger, ...]:
         return (*self.classifiers, *self.taggers)
 
+    def supersedes(self, other: "Entry") -> bool:
+        """Whether it is a copy of the same model, and nothing of `other`'s would be lost in its place."""
+        return (
+            self.model.record == other.model.record
+            and self.model.vectors.equals(other.model.vectors)
+            and (self.ensemble is not None or other.ensemble is None)
+            and all(any(_same_head(own, theirs) for own in self.heads) for theirs in other.heads)
+        )
+
     def without_text(self) -> "Entry":
         """With no text, metadata or paths, and no word from outside the vocabulary."""
         vectors = self.model.vectors
@@ -63,6 +74,10 @@ class Workspace:
     view: Mapping[str, Any] = field(default_factory=dict)  # the window's state, as JSON
     comparison: Comparison | None = None
     periods: Periods | None = None
+
+    def __post_init__(self) -> None:
+        if not -1 <= self.current_model < max(1, len(self.models)):
+            raise ValueError("the current model is one of the workspace's models")
 
     def all_corpora(self) -> list[Corpus]:
         owners: list[Any] = [*self.models, *(self.comparison.sides if self.comparison else ())]
@@ -94,3 +109,9 @@ class Workspace:
         models = tuple(entry.without_text() for entry in self.models)
         view = {name: state for name, state in self.view.items() if name not in _VIEWS_THAT_QUOTE}
         return dataclasses.replace(self, models=models, corpora=(), view=view, comparison=None, periods=None)
+
+
+def _same_head(one: Classifier | Tagger, other: Classifier | Tagger) -> bool:
+    return (one.labels, one.weights.keys()) == (other.labels, other.weights.keys()) and all(
+        np.array_equal(weights, other.weights[name]) for name, weights in one.weights.items()
+    )

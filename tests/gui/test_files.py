@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 import embedding_explorer as ee
 from embedding_explorer.gui import opener
 from embedding_explorer.workspace import autosave
-from tests.helpers import clustered_vectors, topic_tags
+from tests.helpers import clustered_vectors, topic_table, topic_tags
 from tests.workspace.test_workspace import VERSION_1
 
 
@@ -270,3 +270,73 @@ def test_recovery_reopens_the_workspace_and_the_text_that_were_open(
         (entry.name, len(entry.classifiers), entry.corpus.fingerprint) for entry in user.session.entries
     ] == before
     assert len(before) == 2 and window.keeper.path == tmp_path / "mine.eex" and user.session.unsaved
+
+
+@pytest.fixture
+def vector_file(topic_model, tmp_path):
+    ee.write_vectors(topic_model.vectors, tmp_path / "topics.vec")
+    return tmp_path / "topics.vec"
+
+
+def classify_with(user, vector_file, head):
+    user.drop(vector_file)
+    page = user.open_page("Classify", "Classify texts")
+    user.pick(page.head, head)
+    user.click(page.train_button)
+
+
+def heads_in(user):
+    return [[each.head for each in entry.classifiers] for entry in user.session.entries]
+
+
+def test_recovery_keeps_the_results_of_two_models_from_one_file(user, vector_file, tmp_path, monkeypatch):
+    user.drop(topic_table(tmp_path / "topics.csv"))
+    for head in ("Linear", "Feed-forward"):
+        classify_with(user, vector_file, head)
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    user.click(user.open_window().autosaver.recovery_banner.buttons[0])
+    assert heads_in(user) == [["linear"], ["feed-forward"]]
+
+
+def test_recovery_keeps_what_was_done_while_it_was_on_offer(user, vector_file, tmp_path, monkeypatch):
+    user.drop(table := topic_table(tmp_path / "topics.csv"))
+    classify_with(user, vector_file, "Linear")
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    window = user.open_window()
+    user.drop(table)
+    classify_with(user, vector_file, "Feed-forward")
+    user.click(window.autosaver.recovery_banner.buttons[0])
+    assert heads_in(user) == [["feed-forward"], ["linear"]]
+
+
+def test_recovery_tells_a_saved_model_from_its_files_later_contents(user, vector_file, tmp_path, monkeypatch):
+    user.drop(topic_table(tmp_path / "topics.csv"))
+    user.drop(vector_file)
+    first = user.session.vectors
+    user.command("Save workspace", tmp_path / "mine.eex")
+    ee.write_vectors(ee.WordVectors(first.words, -first.matrix), vector_file)
+    classify_with(user, vector_file, "Linear")
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    user.click(user.open_window().autosaver.recovery_banner.buttons[0])
+    assert heads_in(user) == [[], ["linear"]]
+    np.testing.assert_array_equal(user.session.entries[0].model.vectors.matrix, first.matrix)
+
+
+def test_recovery_keeps_lists_when_a_later_model_is_current(trained, monkeypatch):
+    user = trained
+    user.click(user.window.train_panel.train_button)
+    user.session.set_list("pets", ["cat", "dog"])
+    user.settle()
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    user.click(user.open_window().autosaver.recovery_banner.buttons[0])
+    assert (user.banner, user.session.word_lists) == ("", {"pets": ("cat", "dog")})
+
+
+def test_recovery_reopens_the_workspace_though_the_view_never_changed(labelled, tmp_path, monkeypatch):
+    user, page = labelled, labelled.open_page("Classify", "Classify texts")
+    user.command("Save workspace", tmp_path / "mine.eex")
+    user.click(page.train_button)
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    user.click(user.open_window().autosaver.recovery_banner.buttons[0])
+    assert user.window.keeper.path == tmp_path / "mine.eex" and user.session.entry.corpus
+    assert heads_in(user) == [["linear"]]

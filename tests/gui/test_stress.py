@@ -8,7 +8,9 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 
 import embedding_explorer as ee
+from embedding_explorer.core.places import data_folder
 from embedding_explorer.gui.dialogs import asking
+from embedding_explorer.workspace import autosave
 from tests.helpers import TOPIC_OF, topic_table, topic_tags
 
 ACTIONS = 2000
@@ -143,6 +145,18 @@ def check_that_the_views_are_current(user):
     return 1
 
 
+def check_that_a_crash_would_lose_nothing(user):
+    files = sorted(data_folder("autosave").glob("*/*.eex"), key=lambda file: file.name)
+    if not user.session.unsaved:
+        return 0
+    found = autosave.recover(files, ee.Progress())
+    parts = [found.saved, *found.parts.values()]
+    assert not found.problems and found.saved_as == user.window.keeper.path
+    for entry in user.session.entries:
+        assert any(kept.supersedes(entry) for part in parts for kept in part.models), entry.name
+    return 1
+
+
 def what_is_held(user):
     user.session.jobs.shut_down(60)
     user.session.load(ee.Workspace())
@@ -154,16 +168,17 @@ def what_is_held(user):
 
 
 def test_two_thousand_random_actions(user, tmp_path, monkeypatch):
-    hasty, checked, held = Hasty(user, tmp_path, monkeypatch), 0, []
+    hasty, checked, recovered, held = Hasty(user, tmp_path, monkeypatch), 0, 0, []
     for number in range(1, ACTIONS + 1):
         hasty.act()
         if number % 100 == 0:
             checked += check_that_the_views_are_current(user)
+            recovered += check_that_a_crash_would_lose_nothing(user)
         if number in (ACTIONS // 4, ACTIONS):
             held.append(what_is_held(user))
     growth = [late - early for early, late in zip(*held, strict=True)]
     assert checked >= 5 and growth[0] < 25 and growth[1] < 50 and growth[2] < 200e6, (checked, held)
-    assert ee.open_workspace(hasty.saved).all_corpora()
+    assert recovered >= 5 and ee.open_workspace(hasty.saved).all_corpora()
 
 
 def test_training_layout_and_search_at_once(labelled):
