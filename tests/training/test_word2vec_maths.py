@@ -201,6 +201,16 @@ def test_a_long_line_trains_whole_however_it_is_cut():
     assert pairs_trained(tokens, starts, 7, half, 1) == pairs_trained(tokens, starts, 20_000, half, 1)
 
 
+def test_a_wide_window_reaches_as_far_across_a_cut_as_anywhere_else():
+    tokens, starts, half = np.arange(80_000, dtype=np.int32), np.array([0, 80_000]), np.full(80_000, 0.5)
+    kept = sorted({centre for centre, _ in pairs_trained(tokens, starts, 80_000, half, 1)})
+    place, pairs = {word: at for at, word in enumerate(kept)}, pairs_trained(tokens, starts, 7, half, 5)
+    offsets = np.array([place[other] - place[centre] for centre, other in pairs])
+    assert set(pairs.values()) == {1}
+    shares = np.bincount(offsets + 5) / len(kept)
+    np.testing.assert_allclose(shares, [0.2, 0.4, 0.6, 0.8, 1, 0, 1, 0.8, 0.6, 0.4, 0.2], atol=0.01)
+
+
 def test_windows_are_dynamic_and_stop_at_a_passage_end():
     pairs = pairs_trained(
         np.arange(40_000, dtype=np.int32), np.arange(0, 40_001, 1000), 300, np.ones(40_000), 4
