@@ -39,9 +39,8 @@ def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
 def require_ending(path: PathLike, what: str, endings: Sequence[str]) -> str:
     """Returns the one that the name has."""
     if (ending := Path(path).suffix.lower()) not in endings:
-        raise UserError(
-            f"{what}'s name must end in {' or '.join(endings)}, which {Path(path).name} does not."
-        )
+        choice = " or ".join(filter(None, [", ".join(endings[:-1]), endings[-1]]))
+        raise UserError(f"{what}'s name must end in {choice}, which {Path(path).name} does not.")
     return ending
 
 

@@ -119,7 +119,7 @@ def test_map_as_a_figure_needs_no_display(model, tmp_path):
         ("train text.txt -o out.vec --dim 0", "from 1 to"),
         ("train text.txt -o out.vec --algorithm glove --negative 3", "does not apply"),
         ("train text.txt -o out.vec --dim 16 --learning-rate 1000", "diverged"),
-        ("map model.eex -o out.jpg", "must end in"),
+        ("map model.eex -o out.jpg", "must end in .csv, .svg, .pdf or .png"),
         ("map model.eex -o out.svg --colour mood", "The choices are"),
         ("get everything", "no download"),
     ],
