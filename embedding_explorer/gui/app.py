@@ -24,10 +24,7 @@ def start() -> MainWindow:
     # Painting a frame takes the GIL many times, and would wait 5 ms for it each time.
     sys.setswitchinterval(0.0001)
     window = MainWindow()
-    if window.fits_the_screen():
-        window.show()
-    else:
-        window.showMaximized()
+    window.show_fitted()
     Collector(window.session.jobs)
     QTimer.singleShot(100, window, lambda: window.session.jobs.start("warm up", prepare_everything))
     return window

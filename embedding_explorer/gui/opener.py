@@ -212,7 +212,8 @@ class Opener(QObject):
             self._add_model("starter", lambda progress: Entry(STARTER_NAME, starter_model()), show_off)
 
     def try_sample(self) -> None:
-        self.open_sample(lambda corpus: self._trainer.train(corpus, Word2Vec()))
+        if self._trainer.confirm_idle():
+            self.open_sample(lambda corpus: self._trainer.train(corpus, Word2Vec()))
 
     def open_sample(self, then: Callable[[Corpus], object] = lambda corpus: None) -> None:
         def done(corpus: Corpus) -> None:

@@ -31,6 +31,12 @@ class Trainer(QObject):
     def progress(self) -> Progress | None:
         return self._session.jobs.progress_of(JOB)
 
+    def confirm_idle(self) -> bool:
+        """Whether a run can start. If not, the user is told why."""
+        if self.progress:
+            self._session.notice.emit("One model trains at a time. Wait for this run, or stop it.")
+        return self.progress is None
+
     def train(self, corpus: Corpus, settings: Algorithm) -> None:
         fitted = settings.fitted(corpus)
         epochs = getattr(fitted, "epochs", 1)
@@ -58,7 +64,7 @@ class Trainer(QObject):
         self._session.jobs.cancel(JOB)
 
     def _start(self, name: str, corpus: Corpus, epochs: int, work: Callable[[Progress], Model]) -> None:
-        if self.progress:
+        if not self.confirm_idle():
             return
         self.name, self.epochs = name, epochs
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -275,9 +275,14 @@ class MainWindow(QMainWindow):
     def show_problem(self, error: UserError) -> None:
         self.banner.tell(str(error), problem=True)
 
-    def fits_the_screen(self) -> bool:
-        room = self.screen().availableSize()
-        return self.width() <= room.width() and self.height() + _TITLE_BAR <= room.height()
+    def show_fitted(self) -> None:
+        """Maximised on a small screen, with a size to go back to that fits it too."""
+        fitting = self.size().boundedTo(self.screen().availableSize() - QSize(0, _TITLE_BAR))
+        if fitting == self.size():
+            self.show()
+        else:
+            self.resize(fitting)
+            self.showMaximized()
 
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)

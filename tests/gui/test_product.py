@@ -100,6 +100,29 @@ def test_a_lesson_trains_full_softmax_on_few_words_and_grows_on_a_projector(user
     assert "One model trains at a time" in user.banner
 
 
+def test_every_way_to_train_says_why_not_during_a_run(trained):
+    user, model = trained, trained.session.model
+    user.window.train_panel.train(epochs=100_000)
+    user.session.choose_model(model)
+    for command in ("Try the sample", "Train more…", "Train"):
+        user.window.banner.hide()
+        user.window.commands[command].trigger()
+        assert "One model trains at a time" in user.banner, command
+    assert "sample" not in user.session.jobs
+
+
+def test_the_first_window_fits_the_screen_even_when_it_is_not_maximised(user):
+    window = type(user.window)()
+    user.windows.append(window)
+    room = window.screen().availableSize().height()
+    assert window.height() > room
+    window.show_fitted()
+    assert window.isMaximized()
+    window.showNormal()
+    user.wait(lambda: not window.isMaximized())
+    assert window.height() < room
+
+
 def test_the_manual_opens_with_its_pictures_and_links(user):
     user.command("Manual")
     manual = user.dialog

@@ -119,10 +119,10 @@ class ModelsPanel(QWidget):
             self._session.rename_model(entry.model, name)
 
     def train_more(self) -> None:
-        if self._trainer.progress:
-            self._session.notice.emit("One model trains at a time. Wait for this run, or stop it.")
-        elif (entry := self._session.entry) and (
-            epochs := asking.number(self, "Train more", "More epochs", 5, 1, 100_000)
+        if (
+            self._trainer.confirm_idle()
+            and (entry := self._session.entry)
+            and (epochs := asking.number(self, "Train more", "More epochs", 5, 1, 100_000))
         ):
             self._trainer.train_more(entry, epochs)
 

@@ -99,7 +99,11 @@ class TrainPanel(QWidget):
 
     def train(self, **changes: Any) -> None:
         """`changes` to the form's settings are for this run alone."""
-        if not (self.train_button.isEnabled() and (corpus := self._session.corpus)):
+        if not (
+            self._trainer.confirm_idle()
+            and self.train_button.isEnabled()
+            and (corpus := self._session.corpus)
+        ):
             return
         settings = dataclasses.replace(self.settings(), **changes)
 

@@ -31,9 +31,7 @@ class Practice(QObject):
             ways = {"Open my text…": window.opener.ask_for_files, "Use the sample": window.opener.open_sample}
             offers = ((title, partial(self._wait_for, plan, way)) for title, way in ways.items())
             window.banner.tell("This needs some text to learn from.", *offers)
-        elif exercise.preset and window.trainer.progress:
-            window.banner.tell("One model trains at a time. Wait for this run, or stop it on the Map page.")
-        else:
+        elif not exercise.preset or window.trainer.confirm_idle():
             window.show_page(exercise.page)
             if exercise.page == "Bias":
                 window.bias_page.tabs.setCurrentIndex(0)
