@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ from embedding_explorer.core.places import PACKAGE, cache_folder
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
 # Kernels allocate nothing, and without Numba's runtime an array passed to a helper costs no atomic count.
 _OPTIONS: dict[str, Any] = {"fastmath": FAST_MATH, "error_model": "numpy", "_nrt": False}
+_DECORATING = threading.Lock()  # workers import kernels side by side
 
 
 @functools.cache
@@ -33,13 +35,14 @@ def _cache_folder() -> str:
 def kernel(function: Callable[..., Any]) -> Any:
     """A serial function that Python calls, and that releases the GIL."""
     # Numba reads this setting while it decorates, so other libraries keep their own caches.
-    shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
-    try:
-        return numba.njit(nogil=True, cache=bool(_cache_folder()), no_cfunc_wrapper=True, **_OPTIONS)(
-            function
-        )
-    finally:
-        numba.config.CACHE_DIR = shared
+    with _DECORATING:
+        shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+        try:
+            return numba.njit(nogil=True, cache=bool(_cache_folder()), no_cfunc_wrapper=True, **_OPTIONS)(
+                function
+            )
+        finally:
+            numba.config.CACHE_DIR = shared
 
 
 def inlined(function: Callable[..., Any]) -> Any:

@@ -2,18 +2,21 @@ import csv
 import gzip
 import hashlib
 import threading
+import time
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import embedding_explorer as ee
-from embedding_explorer.core import limits
+from embedding_explorer.core import jit, limits
 from embedding_explorer.core.arrays import largest, weighted_blocks
 from embedding_explorer.core.downloads import Download
 from embedding_explorer.core.files import atomic_write, write_table
 from embedding_explorer.core.sources import Source
+from embedding_explorer.core.threads import in_parallel
 
 
 @given(
@@ -120,3 +123,15 @@ class TestDownloads:
         server.server_close()
         with pytest.raises(ee.UserError, match="offline"):
             ee.fetch(download)
+
+
+def test_kernels_that_are_declared_at_once_are_all_cached_in_our_folder(monkeypatch):
+    shared, seen = numba.config.CACHE_DIR, []
+
+    def slowly(seconds):
+        time.sleep(seconds)
+        seen.append(numba.config.CACHE_DIR)
+
+    monkeypatch.setattr(numba, "njit", lambda **options: slowly)
+    list(in_parallel(jit.kernel, [0.02, 0.06], 2))
+    assert seen == [jit._cache_folder()] * 2 and shared == numba.config.CACHE_DIR
