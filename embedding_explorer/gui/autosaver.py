@@ -32,22 +32,28 @@ class Autosaver(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_QUIET_MILLISECONDS)
         self._timer.timeout.connect(self._catch_up)
         session.unsaved_changed.connect(self._follow)
+        keeper.stored.connect(self._note_stored)
 
     def protect(self, entry: Entry) -> None:
         """A model that was made here, and so exists nowhere else."""
         self._own.add(entry.model)
         self._catch_up()
 
-    def _parts(self) -> dict[Hashable, Workspace]:
-        return autosave.parts_of(self._keeper.workspace(), self._keeper.path, self._own.__contains__)
+    def _parts(self, workspace: Workspace) -> dict[Hashable, Workspace]:
+        return autosave.parts_of(workspace, self._keeper.path, self._own.__contains__)
+
+    def _note_stored(self, workspace: Workspace) -> None:
+        self._own.update(entry.model for entry in workspace.models)  # a later save can leave them out
+        # The piece with the view says which file holds the rest, so it is never left to that file.
+        held = [key for key, part in self._parts(workspace).items() if not part.view]
+        self._forget(*(key for key, path in self._safe.items() if path is None or key in held))
+        self._safe |= dict.fromkeys(held)
 
     def _follow(self) -> None:
         if self._session.unsaved:
             self._timer.start()
         else:
-            self._forget(*self._safe)
-            # The piece with the view says which file holds the rest, so any later change needs it.
-            self._safe = {key: None for key, part in self._parts().items() if not part.view}
+            self._forget(*(key for key, path in self._safe.items() if path))
 
     def _forget(self, *keys: Hashable) -> None:
         autosave.discard([path for key in keys if (path := self._safe.pop(key))])
@@ -56,7 +62,7 @@ class Autosaver(QObject):
         """One piece at a time. An outdated piece goes only once all the current ones are written."""
         if JOB in self._session.jobs:
             return
-        parts = self._parts()
+        parts = self._parts(self._keeper.workspace())
         key = next((key for key in parts if key not in self._safe), None)
         if key is None or not self._session.unsaved:
             self._forget(*(self._safe.keys() - parts.keys()))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from embedding_explorer.core.errors import UserError
@@ -12,6 +12,7 @@ from embedding_explorer.gui import trainer
 from embedding_explorer.gui.dialogs import asking
 from embedding_explorer.gui.opener import remember
 from embedding_explorer.gui.session import Session
+from embedding_explorer.gui.widgets.parts import debounced
 from embedding_explorer.gui.widgets.status import Banner
 from embedding_explorer.workspace.opening import open_workspace
 from embedding_explorer.workspace.saving import save_workspace
@@ -29,6 +30,7 @@ class Restorable(Protocol):
 
 class Keeper(QObject):
     path_changed = Signal()
+    stored = Signal(object)  # the Workspace that the file now holds
 
     def __init__(
         self, window: QWidget, session: Session, banner: Banner, views: Mapping[str, Restorable]
@@ -36,6 +38,8 @@ class Keeper(QObject):
         super().__init__(window)
         self._window, self._session, self._banner, self._views = window, session, banner, views
         self.path: Path | None = None
+        self._waiting: list[Callable[[], object]] = []  # the last request that waits for a save to end
+        self._try_again_soon = debounced(self, lambda: self.when_safe(self._waiting.pop()), 50)
         for signal in (session.corpus_changed, session.models_changed, session.layout_kept):
             signal.connect(self._note_addition)
 
@@ -65,6 +69,7 @@ class Keeper(QObject):
         def done(result: None) -> None:
             self.path = path.resolve()
             remember(path)
+            self.stored.emit(workspace)
             self._session.mark_saved(edits)
             self.path_changed.emit()
             then()
@@ -100,7 +105,8 @@ class Keeper(QObject):
         jobs = self._session.jobs
         training = any(key.startswith((trainer.JOB, "learn ")) for key, _ in jobs)
         if any(key.startswith("save") for key, _ in jobs):
-            QTimer.singleShot(50, self, lambda: self.when_safe(action))
+            self._waiting = [action]
+            self._try_again_soon()
         elif self._session.unsaved:
             lost = " What is still training will be lost." * training
             answer = asking.choose(self._window, f"Save this workspace first?{lost}", ["Save", "Don't save"])
@@ -139,6 +145,7 @@ class Keeper(QObject):
         self._session.load(workspace)
         self.restore_views(workspace.view)
         self.path = path
+        self.stored.emit(workspace)
         self._session.mark_saved(self._session.edits)
         if path:
             remember(path)

@@ -340,3 +340,18 @@ def test_recovery_reopens_the_workspace_though_the_view_never_changed(labelled, 
     user.click(user.open_window().autosaver.recovery_banner.buttons[0])
     assert user.window.keeper.path == tmp_path / "mine.eex" and user.session.entry.corpus
     assert heads_in(user) == [["linear"]]
+
+
+@pytest.mark.parametrize("waits", [True, False], ids=["after the save", "during it"])
+def test_a_model_brought_back_that_its_file_has_lost_is_autosaved(trained, tmp_path, monkeypatch, waits):
+    user, vectors = trained, trained.session.vectors
+    user.command("Save workspace", tmp_path / "mine.eex")
+    user.drop(tmp_path / "mine.eex")
+    for command in ("Remove", "Save workspace", "Undo the last removal"):
+        user.window.commands[command].trigger()
+        if waits:
+            user.settle()
+    user.settle()
+    monkeypatch.setattr(autosave, "_is_running", lambda folder: False)
+    user.click(user.open_window().autosaver.recovery_banner.buttons[0])
+    assert user.session.entries and user.session.vectors.equals(vectors)

@@ -111,18 +111,23 @@ class Hasty:
         ]
         self.random.choices([action for _, action in weighted], [weight for weight, _ in weighted])[0]()
         self.user.qtbot.wait(self.random.choice([0, 1, 1, 20]))
-        if not window.isVisible():
-            self.user.windows.remove(window)
-            window.session.jobs.shut_down(60)
-            window.deleteLater()
-            self.user.open_window()
+        reopen_if_closed(self.user)
+
+
+def reopen_if_closed(user):
+    if not (window := user.window).isVisible():
+        user.windows.remove(window)
+        window.session.jobs.shut_down(60)
+        window.deleteLater()
+        user.open_window()
 
 
 def check_that_the_views_are_current(user):
-    window, session = user.window, user.session
-    if progress := window.trainer.progress:
+    if progress := user.window.trainer.progress:
         progress.resume()
     user.settle()
+    reopen_if_closed(user)  # it closes only once it has saved
+    window, session = user.window, user.session
     assert window.models_panel.list.count() == len(session.entries) and not session.watching
     if not (session.corpus and (entry := session.entry)) or entry.model.record.algorithm == "one-hot":
         return 0

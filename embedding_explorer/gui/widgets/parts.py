@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -253,7 +253,7 @@ def scrolling(layout: QBoxLayout, name: str = "sideBody") -> QScrollArea:
     return area
 
 
-def debounced(parent: QWidget, action: Action, milliseconds: int = 250) -> Callable[..., None]:
+def debounced(parent: QObject, action: Action, milliseconds: int = 250) -> Callable[..., None]:
     """A slot that runs `action` once the calls have paused."""
     timer = QTimer(parent, singleShot=True, interval=milliseconds)
     timer.timeout.connect(action)
