@@ -1,5 +1,6 @@
 """The manual's pages, read from the Markdown that ships with the app."""
 
+import itertools
 import re
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, QUrl
 from PySide6.QtGui import (
+    QColor,
     QImage,
     QTextCursor,
     QTextDocument,
@@ -16,6 +18,7 @@ from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from embedding_explorer.core.places import resource
 from embedding_explorer.gui.dialogs.base import Dialog
+from embedding_explorer.gui.theme import current_style
 from embedding_explorer.gui.widgets.parts import row
 
 PAGES = ("tutorial", "window", "tasks", "trust", "formats", "commands", "python", "methods", "benchmarks")
@@ -24,6 +27,23 @@ _PICTURE_WIDTH = 720
 
 def _path_of(page: str) -> Path:
     return (resource(".").parent / "docs" / f"{page}.md").resolve()
+
+
+def _rule(table: QTextTable) -> None:
+    look = table.format()
+    look.setCellPadding(5)
+    look.setBorder(0)
+    look.setBorderCollapse(True)
+    look.setTopMargin(10)
+    look.setBottomMargin(10)
+    table.setFormat(look)
+    for place in itertools.product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(*place)
+        edges = cell.format().toTableCellFormat()
+        edges.setBottomBorder(1)
+        edges.setBottomBorderStyle(look.BorderStyle.BorderStyle_Solid)
+        edges.setBottomBorderBrush(QColor(current_style().rule))
+        cell.setFormat(edges)
 
 
 class _Browser(QTextBrowser):
@@ -66,10 +86,7 @@ class ManualDialog(Dialog):
         document = self.browser.document()
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
-                look = table.format()
-                look.setCellPadding(4)
-                look.setBorder(0)
-                table.setFormat(look)
+                _rule(table)
         block = document.begin()
         while block.isValid():
             spacing = block.blockFormat()

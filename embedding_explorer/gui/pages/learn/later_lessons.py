@@ -46,7 +46,7 @@ class Context(Lesson):
         self.layer, self.layer_name = slider("Layer", 0, 4, 4), label(wrap=False)
         self.own = line_edit(
             "Your own sentence",
-            "Add a sentence of your own, in the corpus's words: the muddy bank lends gold",
+            "Add one in the corpus's words: the muddy bank lends gold",
         )
         self.origin, self.listing = label(kind="small"), label()
         self.titles = {name: label(kind="name") for name in ("word2vec", "ELMo", "BERT")}
