@@ -22,7 +22,7 @@ class LayoutSource(QObject):
         self._session = session
         self.layout: Layout | None = None  # normalised for display
         self._frame: Layout | None = None
-        self._paused = False
+        self.waiting = False  # for the map to be on show
         session.live_changed.connect(self._follow_training)
 
     def request(self, method: str, seed: int, subset: Sequence[str] | None, *, wait: bool) -> None:
@@ -30,7 +30,7 @@ class LayoutSource(QObject):
         session, entry = self._session, self._session.entry
         session.jobs.drop(JOB, _LIVE_JOB)
         self._frame = None
-        self._paused = wait
+        self.waiting = wait
         if wait:
             return
         if entry is None:
@@ -67,7 +67,7 @@ class LayoutSource(QObject):
 
     def _follow_training(self) -> None:
         vectors, previous = self._session.live, self._frame
-        if self._paused or vectors is None or not self._session.watching or _LIVE_JOB in self._session.jobs:
+        if self.waiting or vectors is None or not self._session.watching or _LIVE_JOB in self._session.jobs:
             return
 
         def work(progress: Progress) -> Layout:

@@ -63,7 +63,7 @@ class MapPage(QWidget):
         self._colouring = Colouring.plain(0)
         self._marks: tuple[Mark, ...] = ()
         self._picked: Ints = np.empty(0, np.int64)
-        self._wanted_colour, self._seeking, self._waiting = "regions", False, False
+        self._wanted_colour, self._seeking = "regions", False
         self.placeholder = MapPlaceholder(train)
         self._build()
         session.model_changed.connect(self._show_model)
@@ -187,12 +187,11 @@ class MapPage(QWidget):
     def _request(self) -> None:
         self.problem.show_problem(None)
         # Other pages' work should not have to share the processor with a map that nobody is looking at.
-        self._waiting = self.isHidden()
-        self.source.request(self.method.key, self.seed, self.subset, wait=self._waiting)
+        self.source.request(self.method.key, self.seed, self.subset, wait=self.isHidden())
         self._describe()
 
     def showEvent(self, event: object) -> None:
-        if self._waiting:
+        if self.source.waiting:
             self._request()
 
     def _cancelled(self, key: str) -> None:
