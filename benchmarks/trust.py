@@ -3,7 +3,7 @@
 import numpy as np
 
 import embedding_explorer as ee
-from embedding_explorer.core.threads import in_parallel
+from embedding_explorer.core.threads import cores, in_parallel
 from embedding_explorer.text.resampling import Pool
 
 from shared import SIMPLE_WIKI, scratch, timed, versus, wiki
@@ -12,13 +12,13 @@ from shared import SIMPLE_WIKI, scratch, timed, versus, wiki
 def bootstrap():
     """Like ours, each of gensim's runs is one thread, with one on each core.
 
-    It does four of the twenty, and its time is multiplied by five. Writing its files is not timed.
+    It does enough of the twenty to fill the cores, and its time is scaled up. Writing its files is not timed.
     """
     from gensim.models import Word2Vec
 
     corpus, random = ee.sample_corpus(), np.random.default_rng(0)
     settings, pool = ee.Word2Vec().fitted(corpus), Pool.of(corpus)
-    paths = [scratch() / f"resample-{run}.txt" for run in range(4)]
+    paths = [scratch() / f"resample-{run}.txt" for run in range(np.clip(cores(), 4, 20))]
     for path in paths:
         drawn = pool.corpus_of(random.integers(len(pool.sizes), size=len(pool.sizes)))
         passages = np.split(np.array(drawn.words, object)[drawn.tokens], drawn.passage_starts[1:-1])
@@ -38,7 +38,7 @@ def bootstrap():
     ee.train(ee.Corpus.from_texts(["a b c d"]), ee.Word2Vec(dim=settings.dim))
     return versus(
         timed(lambda: ee.check_stability(corpus, settings))[0],
-        5 * timed(lambda: list(in_parallel(peer, paths)))[0],
+        20 / len(paths) * timed(lambda: list(in_parallel(peer, paths)))[0],
         "gensim",
     )
 
