@@ -50,7 +50,7 @@ class Entry:
         return (
             self.model.record == other.model.record
             and self.model.vectors.equals(other.model.vectors)
-            and (self.ensemble is not None or other.ensemble is None)
+            and (other.ensemble is None or _same_runs(self.ensemble, other.ensemble))
             and all(any(_same_head(own, theirs) for own in self.heads) for theirs in other.heads)
         )
 
@@ -115,3 +115,7 @@ def _same_head(one: Classifier | Tagger, other: Classifier | Tagger) -> bool:
     return (one.labels, one.weights.keys()) == (other.labels, other.weights.keys()) and all(
         np.array_equal(weights, other.weights[name]) for name, weights in one.weights.items()
     )
+
+
+def _same_runs(one: Ensemble | None, other: Ensemble) -> bool:
+    return one is not None and np.array_equal(one.matrices, other.matrices)
