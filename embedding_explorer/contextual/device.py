@@ -24,7 +24,11 @@ def fast_type() -> torch.dtype:
     if device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = (
+            device().type == "cpu"
+            and torch.cpu._is_avx512_bf16_supported()
+            and torch.ops.mkldnn._is_mkldnn_bf16_supported()  # it can be told to use less than is there
+        )
     return torch.bfloat16 if native else torch.float32
 
 

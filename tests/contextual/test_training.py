@@ -241,6 +241,17 @@ ee.encoder_of(model)
     assert result.stdout.strip() == "10" and "pip install" in result.stderr and "UserError" in result.stderr
 
 
+def test_both_train_on_a_processor_without_bfloat16():
+    code = """
+import embedding_explorer as ee
+from tests.helpers import topic_texts
+for settings in (ee.Elmo(dim=32, epochs=4), ee.Bert(dim=32, epochs=4)):
+    print(ee.train(ee.Corpus.from_texts(topic_texts()), settings).vectors.usable.all())
+"""
+    result = run_python(code, ONEDNN_MAX_CPU_ISA="AVX2")
+    assert result.stdout.split() == ["True", "True"], result.stderr
+
+
 def test_a_workspace_cannot_name_files_outside_its_folder():
     from embedding_explorer.vectors.model import Network
 
