@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TWO_WORKERS = ("--numprocesses=2", "--dist=worksteal")
 
 
 def install(with_tools: bool) -> None:
@@ -45,7 +46,7 @@ def main(arguments: list) -> int:
     if mode == "--dev":
         return 0
     if mode == "--test":
-        return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([str(PYTHON), "-m", "pytest", *TWO_WORKERS, *arguments[1:]], cwd=ROOT)
     return subprocess.call([str(PYTHON), "-m", "embedding_explorer", *arguments])
 
 

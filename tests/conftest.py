@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-# Set before the package loads. One home for the run lets subprocesses share compiled kernels.
+# Set before the package loads. One home for each worker lets subprocesses share compiled kernels.
 HOME = Path(tempfile.mkdtemp(prefix="embedding-explorer-tests-"))
 os.environ["EMBEDDING_EXPLORER_HOME"] = str(HOME)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# PyTorch's idle threads spin by default, which starves its busy ones when test workers share the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
