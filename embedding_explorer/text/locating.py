@@ -1,5 +1,6 @@
 """From tokens back to the text: where each word stands, and the sentences in which a word occurs."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Sentence(NamedTuple):
 
     @classmethod
     def of_words(cls, words: Sequence[str]) -> "Sentence":
-        ends = np.cumsum([len(word) + 1 for word in words]).tolist()
+        ends = itertools.accumulate(len(word) + 1 for word in words)
         return cls(
             " ".join(words),
             tuple((end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)),

@@ -127,8 +127,13 @@ class StaticEncoder:
     def encode_words(
         self, sentences: Sequence[Sentence], layers: Sequence[int], progress: Progress
     ) -> Floats:
-        words = [text[start:end] for text, spans in sentences for start, end in spans]
-        return np.repeat(self._look_up(words)[0][None], len(layers), axis=0)
+        numbers: dict[str, int] = {}
+        uses = [
+            numbers.setdefault(text[start:end], len(numbers))
+            for text, spans in sentences
+            for start, end in spans
+        ]
+        return np.repeat(self._look_up(list(numbers))[0][None, uses], len(layers), axis=0)
 
     def encode_texts(self, texts: Sequence[str], progress: Progress) -> Floats:
         return self.encode_documents(Corpus.from_texts(texts, self.options), progress)

@@ -7,7 +7,8 @@ from sklearn import metrics
 
 import embedding_explorer as ee
 from embedding_explorer.analysis.intervals import wilson
-from embedding_explorer.analysis.supervised import dense, scores
+from embedding_explorer.analysis.supervised import dense, scores, svm
+from embedding_explorer.analysis.supervised.baselines import ONE_HOT, TF_IDF, bag_predictions
 from embedding_explorer.analysis.supervised.splitting import held_out
 from embedding_explorer.text.tagged import entities_in
 from tests.helpers import (
@@ -34,6 +35,59 @@ def corpus_of(tmp_path):
         return ee.read_corpus(tmp_path / name, options=ee.TextOptions(text_columns=["text"]))
 
     return make
+
+
+class TestBaselines:
+    @staticmethod
+    def sparse_examples(count):
+        from scipy.sparse import csr_array
+
+        random = np.random.default_rng(count)
+        classes = np.arange(600) % count
+        cells = random.random((600, 80)) * (random.random((600, 80)) < 0.1)
+        cells[np.arange(600), classes] += random.random(600)
+        cells[0] = 0
+        return csr_array(cells.astype(np.float32)), classes
+
+    @pytest.mark.parametrize("count", [2, 16, 35])
+    def test_the_machines_are_scikit_learns(self, count, monkeypatch):
+        from sklearn.svm import LinearSVC
+
+        monkeypatch.setattr(svm, "_TOLERANCE", 1e-5)
+        rows, classes = self.sparse_examples(count)
+        expected = LinearSVC(dual=False, tol=1e-10).fit(rows[:400], classes[:400])
+        # For two classes it keeps only the second's weights.
+        found = svm._fit(rows[:400], classes[:400], ee.Progress())[:, 1 if count == 2 else slice(16)]
+        np.testing.assert_allclose(
+            found.T, np.column_stack([expected.coef_, expected.intercept_])[:16].squeeze(), atol=1e-3
+        )
+        np.testing.assert_array_equal(
+            svm.predict(rows[:400], classes[:400], rows[400:], ee.Progress()), expected.predict(rows[400:])
+        )
+
+    def test_they_can_be_cancelled(self):
+        rows, classes = self.sparse_examples(3)
+        (progress := ee.Progress()).cancel()
+        with pytest.raises(ee.Cancelled):
+            svm._fit(rows, classes, progress)
+
+    @needs_data
+    def test_real_texts_get_the_labels_that_scikit_learn_gives(self):
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.svm import LinearSVC
+
+        rows = pl.read_csv(DATA / "tasks/banking77/test.csv")
+        texts = rows["text"].str.to_lowercase().str.replace_all("[^a-z]+", " ").to_numpy()
+        classes, testing = np.unique(rows["category"], return_inverse=True)[1], np.arange(len(rows)) % 4 == 0
+        found = bag_predictions(list(texts), classes, ~testing, testing, ee.Progress())
+        for name, options in (
+            (TF_IDF, {"ngram_range": (1, 2), "sublinear_tf": True}),
+            (ONE_HOT, {"binary": True, "use_idf": False}),
+        ):
+            peer = make_pipeline(TfidfVectorizer(token_pattern=r"\w+", **options), LinearSVC())
+            expected = peer.fit(texts[~testing], classes[~testing]).predict(texts[testing])
+            assert np.mean(found[name] == expected) > 0.99
 
 
 class TestClassifying:
@@ -82,12 +136,25 @@ class TestClassifying:
         random = np.random.default_rng(0)
         inputs, targets = random.normal(size=(300, 5)).astype(np.float32), random.integers(3, size=300)
         inputs[:, 0] += targets
+        copies = random.integers(1, 4, size=300).astype(np.float32)
         found = dense._minimise(
-            inputs, targets, (inputs**2).sum(axis=0), 0.1, np.zeros((6, 3)), 1e-9, ee.Progress()
+            inputs, targets, copies, copies @ inputs**2, 0.1, np.zeros((6, 3)), 1e-9, ee.Progress()
         )
-        np.testing.assert_allclose(
-            found[:-1].T, LogisticRegression(C=0.1, tol=1e-8).fit(inputs, targets).coef_, atol=2e-3
+        expected = LogisticRegression(C=0.1, tol=1e-8).fit(inputs, targets, sample_weight=copies)
+        np.testing.assert_allclose(found[:-1].T, expected.coef_, atol=2e-3)
+
+    def test_equal_examples_count_as_often_as_they_occur(self):
+        """A slight jitter stops them being merged. Each word has several tags, in unequal shares."""
+        random = np.random.default_rng(0)
+        table, words = random.normal(size=(40, 8)), random.zipf(1.5, 4000) % 40
+        targets = (table[words, :3] + random.normal(size=(4000, 3))).argmax(axis=1)
+        merged, apart = (
+            dense.probabilities(
+                dense.fit_linear(each, targets, 3, np.arange(4000) < 400, ee.Progress()), table
+            )
+            for each in (table[words], table[words] + random.normal(0, 1e-4, (4000, 8)))
         )
+        np.testing.assert_allclose(merged, apart, atol=0.01)
 
     def test_probabilities_are_calibrated(self):
         random = np.random.default_rng(0)

@@ -1,6 +1,5 @@
 """What can be done without embeddings: bags of words for texts, and each word's usual tag."""
 
-import warnings
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -15,7 +14,7 @@ from embedding_explorer.text.tokens import tokenise
 
 TF_IDF, ONE_HOT, USUAL_TAG = "TF-IDF", "One-hot bag of words", "Each word's usual tag"
 COMMONEST = "Always the commonest label"
-_MOST_WEIGHTS = 20_000_000  # features × classes
+_MOST_FEATURES = 500_000  # words, and as many pairs
 
 
 def bag_predictions(
@@ -25,39 +24,42 @@ def bag_predictions(
     from scipy.sparse import hstack
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import normalize
-    from sklearn.svm import LinearSVC
 
-    tokens = tokenise(pl.Series(texts, dtype=pl.String), np.arange(len(texts) + 1), TextOptions(), progress)
+    from embedding_explorer.analysis.supervised import svm
+
+    tokens = tokenise(
+        pl.Series(texts, dtype=pl.String), np.arange(len(texts) + 1), TextOptions(), progress.within(0, 0.3)
+    )
     owners = np.repeat(np.arange(len(texts)), np.diff(tokens.starts))
     # Numbered by spelling, since the solver's path would otherwise vary from run to run.
     ids = tokens.words.rank("ordinal").to_numpy().astype(np.int64)[tokens.ids]
-    paired, most = owners[1:] == owners[:-1], _MOST_WEIGHTS // (2 * int(classes.max() + 1))
-    words = _bags(owners, ids, training, most)
-    pairs = _bags(owners[1:][paired], (ids[:-1] * (len(tokens.words) + 1) + ids[1:])[paired], training, most)
+    paired = owners[1:] == owners[:-1]
+    words = _bags(owners, ids, training)
+    pairs = _bags(owners[1:][paired], (ids[:-1] * (len(tokens.words) + 1) + ids[1:])[paired], training)
     both = hstack([words, pairs], format="csr")
     weighted = TfidfTransformer(sublinear_tf=True).fit(both[training]).transform(both)
-    result = {}
-    for name, bags in ((TF_IDF, weighted), (ONE_HOT, normalize(words.sign()))):
-        progress.check()
-        with warnings.catch_warnings(action="ignore"):  # about many classes, and the limit on iterations
-            machine = LinearSVC(dual=True, tol=0.1, max_iter=100, random_state=0).fit(
-                bags[training], classes[training]
-            )
-        result[name] = machine.predict(bags[testing])
-    return result
+    return {
+        name: svm.predict(bags[training], classes[training], bags[testing], part)
+        for name, bags, part in (
+            (TF_IDF, weighted, progress.within(0.3, 0.8)),
+            (ONE_HOT, normalize(words.sign()), progress.within(0.8)),
+        )
+    }
 
 
-def _bags(owners: Ints, features: Ints, training: Bools, most: int) -> Any:
-    """Counts of the `most` commonest features of the training texts. Test texts add none."""
+def _bags(owners: Ints, features: Ints, training: Bools) -> Any:
+    """Counts of the commonest features of the training texts. Test texts add none."""
     from scipy.sparse import csr_array
 
     known, counts = np.unique(features[training[owners]], return_counts=True)
-    known = np.sort(known[np.argsort(-counts, kind="stable")[:most]]) if len(known) else np.array([-1])
+    known = (
+        np.sort(known[np.argsort(-counts, kind="stable")[:_MOST_FEATURES]]) if len(known) else np.array([-1])
+    )
     columns = np.minimum(np.searchsorted(known, features), len(known) - 1)
     seen = known[columns] == features
     starts = offsets(np.bincount(owners[seen], minlength=len(training))).astype(np.int32)
     bags = csr_array(
-        (np.ones(starts[-1]), columns[seen].astype(np.int32), starts), (len(training), len(known))
+        (np.ones(starts[-1], np.float32), columns[seen].astype(np.int32), starts), (len(training), len(known))
     )
     bags.sum_duplicates()
     return bags

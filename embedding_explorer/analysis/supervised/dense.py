@@ -56,13 +56,16 @@ def _for_raw_vectors(
     return {name: matrix.astype(np.float32), f"{name} bias": (bias - mean @ matrix).astype(np.float32)}
 
 
-def loss(chances: Floats, targets: Ints) -> float:
-    return float(-np.log(chances[np.arange(len(targets)), targets]).sum(dtype=np.float64))
+def loss(chances: Floats, targets: Ints, copies: Floats | int = 1) -> float:
+    return float(-(copies * np.log(chances[np.arange(len(targets)), targets])).sum(dtype=np.float64))
 
 
 def fit_linear(vectors: Floats, targets: Ints, classes: int, checking: Bools, progress: Progress) -> Weights:
     """The penalty is chosen on the rows marked `checking`. Then all rows are fitted."""
     inputs, mean, scale = _standardised(vectors)
+    # Equal examples, such as a word's uses with a static model, share a key.
+    mixer = np.random.default_rng(0).normal(size=inputs.shape[1] + 1)
+    keys = np.einsum("ij,j->i", inputs, mixer[1:]) + mixer[0] * targets
     turn, strengths = _basis(inputs[~checking], targets[~checking], classes)
     for block in blocks(len(inputs), 10_000):
         inputs[block] = inputs[block] @ turn
@@ -72,7 +75,7 @@ def fit_linear(vectors: Floats, targets: Ints, classes: int, checking: Bools, pr
         rows = np.flatnonzero(~checking)
         if len(rows) > _MOST_TO_CHOOSE:
             rows = np.random.default_rng(0).permutation(rows)[:_MOST_TO_CHOOSE]
-        fitting, held = (inputs[rows], targets[rows]), inputs[checking]
+        fitting, held = _merged(inputs[rows], targets[rows], keys[rows]), inputs[checking]
         for step, tried in enumerate(_FREEDOMS):
             found = _minimise(*fitting, strengths, tried, best, 1e-3, progress)
             scores = held @ found[:-1] + found[-1]
@@ -83,8 +86,16 @@ def fit_linear(vectors: Floats, targets: Ints, classes: int, checking: Bools, pr
             if held_loss >= least:
                 break
             best, freedom, least, sharpness = found, tried, held_loss, sharpest
-    best = sharpness * _minimise(inputs, targets, strengths, freedom, best, 1e-5, progress)
+    best = sharpness * _minimise(*_merged(inputs, targets, keys), strengths, freedom, best, 1e-5, progress)
     return _for_raw_vectors("output", turn @ best[:-1], best[-1], mean, scale)
+
+
+def _merged(inputs: Floats, targets: Ints, keys: Floats) -> tuple[Floats, Ints, Floats]:
+    """One example for each key, with its number of copies, if that saves enough to be worth the memory."""
+    _, firsts, copies = np.unique(keys, return_index=True, return_counts=True)
+    if 2 * len(firsts) > len(keys):
+        return inputs, targets, np.ones(len(keys), np.float32)
+    return inputs[firsts], targets[firsts], copies.astype(np.float32)
 
 
 def _basis(inputs: Floats, targets: Ints, classes: int) -> tuple[Floats, Floats]:
@@ -106,6 +117,7 @@ def _basis(inputs: Floats, targets: Ints, classes: int) -> tuple[Floats, Floats]
 def _minimise(
     inputs: Floats,
     targets: Ints,
+    copies: Floats,
     strengths: Floats,
     freedom: float,
     start: Floats,
@@ -120,7 +132,7 @@ def _minimise(
 
     penalties = np.append(np.full(len(strengths), 1 / freedom), 0)[:, None]
     steps = (
-        np.append(np.maximum(strengths, 0), len(inputs))[:, None] * 0.2 / start.shape[1] + penalties
+        np.append(np.maximum(strengths, 0), copies.sum())[:, None] * 0.2 / start.shape[1] + penalties
     ) ** -0.5
 
     def cost(flat: Floats) -> tuple[float, Floats]:
@@ -134,8 +146,9 @@ def _minimise(
             errors += quick[-1][:, None]
             right = targets[block], np.arange(errors.shape[1])
             errors[right] -= MARGIN
-            total += loss(softmax(errors.T), targets[block])
+            total += loss(softmax(errors.T), targets[block], copies[block])
             errors[right] -= 1
+            errors *= copies[block]
             slope[:-1] += (errors @ inputs[block]).T
             slope[-1] += errors.sum(axis=1)
             progress.check()
