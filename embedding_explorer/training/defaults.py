@@ -68,7 +68,7 @@ def architecture(corpus: Corpus, settings: Any) -> str:
 def word2vec(corpus: Corpus, settings: Any) -> dict[str, Any]:
     values = _from_table(corpus, _WORD2VEC)
     counts = corpus.counts[: settings.vocabulary_size(corpus)]
-    while counts @ keep_probabilities(counts, values["sample"]) < _LEAST_SHARE_KEPT * counts.sum():
+    while tokens_kept(counts, values["sample"]) < _LEAST_SHARE_KEPT * counts.sum():
         values["sample"] *= 2
     if settings.loss != "negative":
         values["learning_rate"] = 0.025
@@ -109,6 +109,11 @@ def keep_probabilities(counts: Ints, sample: float) -> Floats:
         return np.ones(len(counts))
     ratio = sample * counts.sum() / counts
     return np.minimum(1, np.sqrt(ratio) + ratio)
+
+
+def tokens_kept(counts: Ints, sample: float) -> float:
+    # Not a dot product: the window asks for this, and BLAS would make it wait for a worker's call to end.
+    return float((counts * keep_probabilities(counts, sample)).sum())
 
 
 def cooccurrence_cells(corpus: Corpus, size: int, window: int) -> float:

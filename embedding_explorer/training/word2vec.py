@@ -97,7 +97,7 @@ class Word2Vec(Algorithm):
     def seconds_an_epoch(self: Any, corpus: Corpus) -> float:
         """A rough cost on one thread. It uses no clock, so the same run always gets the same plan."""
         counts = corpus.counts[: self.vocabulary_size(corpus)]
-        steps = counts @ defaults.keep_probabilities(counts, self.sample)
+        steps = defaults.tokens_kept(counts, self.sample)
         outputs = {
             "negative": self.negative + 1,
             "hierarchical": math.log2(len(counts)),
