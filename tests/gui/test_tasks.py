@@ -4,6 +4,7 @@ import polars as pl
 from PySide6.QtCore import QRectF, QUrl
 
 import embedding_explorer as ee
+from embedding_explorer.gui.widgets.reader import Reader, tinted
 from tests.helpers import TOPIC_OF, topic_table, topic_tags
 
 
@@ -125,3 +126,15 @@ def test_tagging_shows_entities_and_the_probe(user, tmp_path, elmo):
     user.click_tab(page.tabs.tabBar(), "Try it")
     user.type(page.sentence, "the bread")
     assert page.answer.toPlainText() == "the breadfood"
+
+
+def test_long_results_arrive_in_parts_and_never_after_their_replacement(qtbot):
+    qtbot.addWidget(reader := Reader("Results"))
+    lines = [f"<b>line {number}" for number in range(2000)]
+    reader.show_paragraphs(tinted(line, 1) for line in lines)
+    assert 20 < reader.document().blockCount() < len(lines)
+    qtbot.waitUntil(lambda: reader.toPlainText().splitlines() == lines)
+    reader.show_paragraphs(tinted(line, 1) for line in lines)
+    reader.show_paragraphs(["new"])
+    qtbot.wait(20)
+    assert reader.toPlainText() == "new"

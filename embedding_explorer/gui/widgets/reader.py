@@ -9,6 +9,9 @@ from PySide6.QtWidgets import QTextBrowser
 
 from embedding_explorer.gui.figures.style import LIGHT
 from embedding_explorer.gui.theme import current_style
+from embedding_explorer.gui.widgets.parts import debounced
+
+_MARKUP_AT_ONCE = 30_000  # characters, which Qt parses in about 10 ms
 
 
 def tinted(text: str, hue: int, strength: float = 0.3) -> str:
@@ -44,6 +47,8 @@ class Reader(QTextBrowser):
         super().__init__(openLinks=False)
         self.setAccessibleName(name)
         self._paragraphs: list[str] = []
+        self._shown = 0
+        self._add_more_soon = debounced(self, self._add_more, 0)
         self.anchorClicked.connect(lambda url: self.link_clicked.emit(int(url.toString())))
 
     def show_paragraphs(self, paragraphs: Iterable[str]) -> None:
@@ -54,7 +59,24 @@ class Reader(QTextBrowser):
             f"{{ color: {style.accent}; text-decoration: none; font-size: 12px }}"
             f" .soft {{ color: {style.soft_ink}; font-size: 12px }}"
         )
-        self.setHtml("".join(f"<p>{each}</p>" for each in self._paragraphs))
+        self._shown = 0
+        self.setHtml(self._next_markup())
+
+    def _next_markup(self) -> str:
+        markup = ""
+        while self._shown < len(self._paragraphs) and len(markup) < _MARKUP_AT_ONCE:
+            markup += f"<p>{self._paragraphs[self._shown]}</p>"
+            self._shown += 1
+        if self._shown < len(self._paragraphs):
+            self._add_more_soon()
+        return markup
+
+    def _add_more(self) -> None:
+        if markup := self._next_markup():
+            cursor = QTextCursor(self.document())
+            cursor.movePosition(QTextCursor.MoveOperation.End)
+            cursor.insertBlock()
+            cursor.insertHtml(markup)
 
     def reveal(self, after: int) -> None:
         """Scroll to the place that has this many characters after it."""
