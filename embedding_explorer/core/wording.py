@@ -50,8 +50,12 @@ def unused_name(name: str, taken: list[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most] + "…"
+
+
 def quoted(word: str) -> str:
-    return f"“{visible(word if len(word) <= 60 else word[:60] + '…')}”"
+    return f"“{visible(shortened(word, 60))}”"
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:

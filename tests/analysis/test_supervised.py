@@ -200,6 +200,12 @@ class TestClassifying:
             and "always wrong: “new”" in second.report.notes[1]
         )
 
+    def test_a_long_text_is_quoted_with_a_mark_where_it_is_cut(self, corpus_of, topic_model):
+        rows = [(text, "ab"[at % 2]) for at, text in enumerate(topic_texts(40))]
+        test = corpus_of([("cat " * 300, "a"), ("rome", "b")], "test.csv")
+        texts = ee.train_classifier(corpus_of(rows), topic_model, "label", test=test).report.texts
+        assert texts.to_list() == ["cat " * 250 + "…", "rome"]
+
     def test_untidy_labels_are_handled_and_reported(self, corpus_of, topic_model):
         labels = ["Yes", " yes", "1", "1.0"] * 20 + ["", "N/A", "lone"]
         found = ee.train_classifier(
@@ -311,6 +317,15 @@ class TestScores:
 
 
 class TestTagging:
+    def test_words_without_a_vector_are_reported(self, tmp_path, topic_model):
+        text = ee.read_tagged(topic_tags(tmp_path / "train.conll"))
+        (tmp_path / "test.conll").write_text("zzz O\ncat B-animals\n! O\n\n! O\nthe O\n")
+        assert not ee.train_tagger(text, topic_model).report.notes
+        (note,) = ee.train_tagger(
+            text, topic_model, test=ee.read_tagged(tmp_path / "test.conll")
+        ).report.notes
+        assert "3 test words" in note and note.endswith("“!”, “zzz”.")
+
     @given(
         st.lists(
             st.sampled_from(["O", *(f"{place}-{kind}" for place in "BIES" for kind in ("a", "b-c"))]),

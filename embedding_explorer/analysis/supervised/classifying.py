@@ -26,7 +26,7 @@ from embedding_explorer.core.files import (
     write_frame,
 )
 from embedding_explorer.core.progress import Progress
-from embedding_explorer.core.wording import counted, listed
+from embedding_explorer.core.wording import counted, listed, shortened
 from embedding_explorer.text.corpus import Corpus
 from embedding_explorer.text.excerpts import excerpts_of
 from embedding_explorer.text.locating import Sentence, locate_words
@@ -326,7 +326,7 @@ def _report(
         tuple(notes),
         examples.labels,
         rows - first,
-        pl.Series([texts[row][:_QUOTED_CHARACTERS] for row in rows], dtype=pl.String),
+        pl.Series([shortened(texts[row], _QUOTED_CHARACTERS) for row in rows], dtype=pl.String),
         true,
         own,
     )

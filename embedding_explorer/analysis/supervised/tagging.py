@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -174,7 +175,9 @@ def train_tagger(
         progress.stage("Training the tagger")
         weights, title = lesson.fit_linear(vectors, progress), title + f", layer {layer}" * (layers > 1)
         progress.stage("Testing the tagger")
-        chances = dense.probabilities(weights, _states(model, test.words, [layer], progress)[0])
+        vectors = _states(model, test.words, [layer], progress)[0]
+        chances = dense.probabilities(weights, vectors)
+        notes += _about_unknown_words(test, ~vectors.any(axis=1))
     else:
         learner = learner_for(model, head, len(labels), per_word=True, seed=seed)
         inputs = learner.read(_parts(training.words), progress)
@@ -242,6 +245,14 @@ def _labels_of(training: TaggedText, test: TaggedText, notes: list[str]) -> tupl
     if unseen := sorted(tested - labels):
         notes.append(f"Only among the test sentences, so always wrong: {listed(unseen)}.")
     return tuple(sorted(labels))
+
+
+def _about_unknown_words(test: TaggedText, unknown: Bools) -> list[str]:
+    words = Counter(itertools.compress(itertools.chain(*test.words), unknown.tolist()))
+    return [
+        f"The model has no vector for {counted(words.total(), 'test word')}, and gives the same tag to "
+        f"every such word: {listed([word for word, _ in words.most_common()], 4)}."
+    ] * bool(words)
 
 
 def _spread_of(text: TaggedText) -> TaggedText:

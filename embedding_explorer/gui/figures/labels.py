@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from embedding_explorer.core.wording import visible
+from embedding_explorer.core.wording import shortened, visible
 from embedding_explorer.gui.figures.style import (
     CENTRE,
     TEXT_PIXELS,
@@ -39,7 +39,7 @@ class Label(NamedTuple):
 
 @functools.lru_cache(maxsize=50_000)
 def measure(word: str, size: int, bold: bool) -> tuple[str, float]:
-    text = visible(word if len(word) <= _LONGEST else word[:_LONGEST] + "…")
+    text = visible(shortened(word, _LONGEST))
     return text, text_width(text, font(size, bold=bold))
 
 
