@@ -324,7 +324,7 @@ class TestTagging:
         (note,) = ee.train_tagger(
             text, topic_model, test=ee.read_tagged(tmp_path / "test.conll")
         ).report.notes
-        assert "3 test words" in note and note.endswith("“!”, “zzz”.")
+        assert "3 test words" in note and "zzz" not in note
 
     @given(
         st.lists(

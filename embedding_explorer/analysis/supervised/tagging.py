@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -177,7 +176,10 @@ def train_tagger(
         progress.stage("Testing the tagger")
         vectors = _states(model, test.words, [layer], progress)[0]
         chances = dense.probabilities(weights, vectors)
-        notes += _about_unknown_words(test, ~vectors.any(axis=1))
+        if unknown := int((~vectors.any(axis=1)).sum()):  # only counted, since notes are autosaved
+            notes.append(
+                f"The model has no vector for {counted(unknown, 'test word')}. Such words all get one tag."
+            )
     else:
         learner = learner_for(model, head, len(labels), per_word=True, seed=seed)
         inputs = learner.read(_parts(training.words), progress)
@@ -245,14 +247,6 @@ def _labels_of(training: TaggedText, test: TaggedText, notes: list[str]) -> tupl
     if unseen := sorted(tested - labels):
         notes.append(f"Only among the test sentences, so always wrong: {listed(unseen)}.")
     return tuple(sorted(labels))
-
-
-def _about_unknown_words(test: TaggedText, unknown: Bools) -> list[str]:
-    words = Counter(itertools.compress(itertools.chain(*test.words), unknown.tolist()))
-    return [
-        f"The model has no vector for {counted(words.total(), 'test word')}, and gives the same tag to "
-        f"every such word: {listed([word for word, _ in words.most_common()], 4)}."
-    ] * bool(words)
 
 
 def _spread_of(text: TaggedText) -> TaggedText:
