@@ -178,6 +178,7 @@ def test_every_page_fits_a_small_screen(labelled, theme):
     window.set_theme(theme)
     for title, page in window.pages.items():
         labelled.open_page(title)
+        assert window.tabs.sizeHint().width() <= window.tabs.width(), title
         for section in range(len(getattr(page, "pages", "1"))):
             if hasattr(page, "pages"):
                 page.tabs.setCurrentIndex(section)
