@@ -1,5 +1,6 @@
 """Array types and the few array helpers that several packages share."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,6 +59,12 @@ def count_ids(ids: Ints, size: int) -> Ints:
     """`bincount` in blocks, as it would otherwise make an int64 copy of everything."""
     parts = in_parallel(lambda block: np.bincount(ids[block], minlength=size), blocks(len(ids), 1 << 21))
     return sum(parts, np.zeros(size, np.int64))
+
+
+def copies_of(keys: Iterable[object]) -> Ints:
+    """The same number for equal keys, counting from 0 as they first appear."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
 
 
 def run_sums(matrix: Floats, lengths: Ints) -> Floats:

@@ -7,7 +7,16 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from embedding_explorer.core import limits
-from embedding_explorer.core.arrays import Floats, Ints, blocks, offsets, run_sums, unit_rows, weighted_blocks
+from embedding_explorer.core.arrays import (
+    Floats,
+    Ints,
+    blocks,
+    copies_of,
+    offsets,
+    run_sums,
+    unit_rows,
+    weighted_blocks,
+)
 from embedding_explorer.core.errors import UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.settings import require_one_of
@@ -127,13 +136,9 @@ class StaticEncoder:
     def encode_words(
         self, sentences: Sequence[Sentence], layers: Sequence[int], progress: Progress
     ) -> Floats:
-        numbers: dict[str, int] = {}
-        uses = [
-            numbers.setdefault(text[start:end], len(numbers))
-            for text, spans in sentences
-            for start, end in spans
-        ]
-        return np.repeat(self._look_up(list(numbers))[0][None, uses], len(layers), axis=0)
+        words = [text[start:end] for text, spans in sentences for start, end in spans]
+        distinct = self._look_up(list(dict.fromkeys(words)))[0]
+        return np.repeat(distinct[None, copies_of(words)], len(layers), axis=0)
 
     def encode_texts(self, texts: Sequence[str], progress: Progress) -> Floats:
         return self.encode_documents(Corpus.from_texts(texts, self.options), progress)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from embedding_explorer.analysis.supervised.splitting import FEWEST_TO_TEST, TEST_SHARE, copies_of, held_out
-from embedding_explorer.core.arrays import Bools, Ints
+from embedding_explorer.analysis.supervised.splitting import FEWEST_TO_TEST, TEST_SHARE, held_out
+from embedding_explorer.core.arrays import Bools, Ints, copies_of
 from embedding_explorer.core.errors import LimitError, UserError
 from embedding_explorer.core.wording import counted, listed, quoted
 from embedding_explorer.text.corpus import Corpus

@@ -1,7 +1,5 @@
 """Setting examples aside for testing, so that no copy of one is trained on."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from embedding_explorer.core.arrays import Bools, Ints
@@ -9,12 +7,6 @@ from embedding_explorer.core.arrays import Bools, Ints
 TEST_SHARE = 0.2
 CHECK_SHARE = 0.1  # of the training examples, on which a head's settings are chosen
 FEWEST_TO_TEST = 3  # distinct examples of a class
-
-
-def copies_of(keys: Iterable[object]) -> Ints:
-    """The same number for equal keys."""
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
 
 
 def held_out(classes: Ints, groups: Ints, share: float, seed: int) -> Bools:

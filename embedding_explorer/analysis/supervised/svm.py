@@ -1,8 +1,8 @@
 """Linear SVMs on sparse rows, each of one class against the rest.
 
 This is the problem of scikit-learn's `LinearSVC` (squared hinge loss, C = 1, a penalised intercept), solved
-likewise by coordinate descent on its dual. That takes a class at a time, and cannot be cancelled. Here a
-feature's weights for 16 classes share a cache line, so one pass over the rows serves them all.
+likewise by coordinate descent on its dual. `LinearSVC` takes a class at a time, and cannot be cancelled.
+Here a feature's weights for 16 classes share a cache line, so one pass over the rows serves them all.
 """
 
 from typing import Any

@@ -13,10 +13,10 @@ from embedding_explorer.analysis.supervised.baselines import USUAL_TAG, usual_ta
 from embedding_explorer.analysis.supervised.labels import MOST_CLASSES
 from embedding_explorer.analysis.supervised.marking import Marks, Tags
 from embedding_explorer.analysis.supervised.scores import ClassScore, Scores
-from embedding_explorer.analysis.supervised.splitting import CHECK_SHARE, TEST_SHARE, copies_of, held_out
+from embedding_explorer.analysis.supervised.splitting import CHECK_SHARE, TEST_SHARE, held_out
 from embedding_explorer.contextual.head_kinds import TAGGING_HEADS, check_head, learner_for
 from embedding_explorer.contextual.models import encoder_of
-from embedding_explorer.core.arrays import Bools, Floats, Ints, offsets
+from embedding_explorer.core.arrays import Bools, Floats, Ints, copies_of, offsets
 from embedding_explorer.core.errors import LimitError, UserError
 from embedding_explorer.core.progress import Progress
 from embedding_explorer.core.wording import counted, listed
